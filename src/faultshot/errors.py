@@ -1,0 +1,17 @@
+"""The errors that faultshot raises on purpose. Each names the cause and the way out."""
+
+
+class FaultshotError(Exception):
+    """Root of every error below."""
+
+
+class UsageError(FaultshotError, ValueError):
+    """A wrong call: an unknown method or setting, or options that exclude each other."""
+
+
+class InputError(FaultshotError, ValueError):
+    """A recording, a manifest or a model file that cannot be used."""
+
+
+class OutputError(FaultshotError):
+    """A result that could not be written. Any earlier file at its path is untouched."""
