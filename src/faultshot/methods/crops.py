@@ -1,0 +1,69 @@
+"""Random crops of the training signals, drawn on the device."""
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from faultshot.arrays import FloatArray
+from faultshot.methods.base import TrainingSet
+from faultshot.nn.pieces import standardise as standardise_rows
+from faultshot.signals.windows import standardise
+
+MOST_SAMPLES = 2**25
+"""What training keeps of all signals together: 128 MB, several times the papers' data sets."""
+STRETCH = 16
+"""Crops in each of the stretches that are kept of a signal too long for its share."""
+
+
+def live_channels(signal: FloatArray) -> list[FloatArray]:
+    """The rows of (channels, samples) that vary. A dead sensor looks alike under every label."""
+    return [row for row in signal if row.max() > row.min()] or [signal[0]]
+
+
+class Crops:
+    """Draws crops of `length` samples, each start of a label's signals being as likely.
+
+    Every channel is a source of its own. Nothing here waits for the device.
+    """
+
+    def __init__(self, data: TrainingSet, length: int, random: torch.Generator) -> None:
+        self.labels = data.layout.labels
+        self.random = random
+        self.device = random.device
+        stretches = [_stretches(data, label, length) for label in range(self.labels)]
+        starts = [[len(stretch) - length + 1 for stretch in own] for own in stretches]
+        joined = np.concatenate([stretch for own in stretches for stretch in own])
+        self._crops = torch.from_numpy(joined).to(self.device).unfold(0, length, 1)
+        self._stretch_ends = torch.tensor(np.concatenate(starts), device=self.device).cumsum(0)
+        self._counts = torch.tensor([sum(own) for own in starts], device=self.device)
+        self._firsts = self._counts.cumsum(0) - self._counts
+
+    def some_labels(self, count: int) -> Tensor:
+        """`count` different labels, or all if there are fewer."""
+        return torch.rand(self.labels, generator=self.random, device=self.device).argsort()[:count]
+
+    def draw(self, labels: Tensor, count: int) -> Tensor:
+        """Standardised crops (labels x count, length), those of each label together."""
+        shape = (len(labels), count)
+        chance = torch.randint(2**62, shape, generator=self.random, device=self.device)
+        ranks = (self._firsts[labels, None] + chance % self._counts[labels, None]).flatten()
+        # No crop starts in the last length - 1 samples of a stretch.
+        passed = torch.searchsorted(self._stretch_ends, ranks, right=True)
+        return standardise_rows(self._crops[ranks + passed * (self._crops.shape[1] - 1)])
+
+
+def _stretches(data: TrainingSet, label: int, length: int) -> list[FloatArray]:
+    """A label's channels, or evenly spread stretches of them if they exceed its share."""
+    rows = [
+        row
+        for signal, own in zip(data.signals, data.labels, strict=True)
+        if own == label
+        for row in live_channels(signal)
+    ]
+    share = MOST_SAMPLES // data.layout.labels
+    if sum(map(len, rows)) > share:
+        size = STRETCH * length
+        parts = [part for row in rows for part in np.array_split(row, max(1, len(row) // size))]
+        kept = max(1, share * len(parts) // sum(map(len, parts)))
+        rows = [parts[index] for index in np.linspace(0, len(parts) - 1, kept).astype(int)]
+    return [standardise(row) for row in rows]
