@@ -1,0 +1,97 @@
+"""Spectra in Hz and in shaft orders, and the level of noise under their lines."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import fft
+
+from faultshot.arrays import FloatArray
+from faultshot.signals.angular import resample_by_angle
+from faultshot.signals.rotation import Rotation
+
+
+@dataclass(frozen=True, eq=False)
+class Spectrum:
+    """Amplitudes against frequency."""
+
+    axis: FloatArray
+    """(bins,), rising, in Hz or in shaft orders."""
+    values: FloatArray
+    """(..., bins). A sine of amplitude A makes a line of height A."""
+
+    @property
+    def step(self) -> float:
+        """The distance between bins."""
+        return float(self.axis[1] - self.axis[0])
+
+    def up_to(self, top: float) -> "Spectrum":
+        """The bins at or below `top`."""
+        bins = int(np.searchsorted(self.axis, top, side="right"))
+        return Spectrum(self.axis[:bins], self.values[..., :bins])
+
+
+def amplitude_spectrum(
+    signal: FloatArray, *, sample_rate: float, segment: int | None = None, padding: int = 1
+) -> Spectrum:
+    """Spectrum in Hz of (..., samples), with the mean removed and a Hann window.
+
+    Power is averaged over segments of `segment` samples that overlap by at least half; by default
+    the whole signal is one segment. `padding` makes the bins that many times closer.
+    """
+    samples = signal.shape[-1]
+    segment = min(segment or samples, samples)
+    starts = np.linspace(0, samples - segment, math.ceil(2 * (samples - segment) / segment) + 1)
+    pieces = np.stack([signal[..., start : start + segment] for start in starts.astype(int)])
+    pieces = (pieces - pieces.mean(axis=-1, keepdims=True)).astype(np.float32, copy=False)
+    phase = (np.arange(segment, dtype=np.float32) + 0.5) * np.float32(np.pi / segment)
+    pieces *= np.sin(phase) ** 2 * np.float32(4 / segment)
+    length = fft.next_fast_len(max(2, segment * padding), real=True)
+    heights = np.abs(fft.rfft(pieces, length))
+    if len(heights) == 1:
+        values = heights[0]
+    else:
+        values = np.sqrt(np.square(heights, dtype=np.float64).mean(axis=0)).astype(np.float32)
+    return Spectrum(fft.rfftfreq(length, 1 / sample_rate), values)
+
+
+def order_spectrum(
+    signal: FloatArray,
+    *,
+    sample_rate: float,
+    rotation: Rotation,
+    max_order: float,
+    turns: float | None = None,
+    padding: int = 1,
+) -> Spectrum:
+    """Spectrum in shaft orders of (..., samples), averaged over segments of `turns` turns.
+
+    It ends at `max_order`, or earlier if half the sample rate is a lower order at the mean speed.
+    """
+    max_order = min(max_order, 30 * sample_rate / rotation.rpm)
+    samples_per_turn = max(math.ceil(max_order / 0.45), math.ceil(4 / rotation.total_turns))
+    tracked = resample_by_angle(
+        signal, sample_rate=sample_rate, rotation=rotation, samples_per_turn=samples_per_turn
+    )
+    segment = round(turns * samples_per_turn) if turns else None
+    return amplitude_spectrum(
+        tracked, sample_rate=samples_per_turn, segment=segment, padding=padding
+    ).up_to(max_order)
+
+
+def noise_floor(values: FloatArray, *, width: int, quantile: float = 0.5) -> FloatArray:
+    """The `quantile` of (..., bins) within about `width` bins of each bin, never zero.
+
+    It is taken in windows that overlap by half, and joined by straight lines.
+    """
+    bins = values.shape[-1]
+    width = min(max(width, 2), bins)
+    starts = np.linspace(0, bins - width, 2 * (bins - width) // width + 2).astype(np.int64)
+    windows = values[..., starts[:, None] + np.arange(width)]
+    rank = int(quantile * (width - 1))
+    levels = np.partition(windows, rank, axis=-1)[..., rank]
+    place = np.interp(np.arange(bins), starts + (width - 1) / 2, np.arange(len(starts)))
+    left = np.minimum(place.astype(np.int64), len(starts) - 2)
+    share = (place - left).astype(values.dtype)
+    floor: FloatArray = levels[..., left] * (1 - share) + levels[..., left + 1] * share
+    return np.maximum(floor, np.finfo(values.dtype).tiny)
