@@ -10,6 +10,7 @@ import numpy as np
 from scipy import fft
 
 from faultshot.arrays import FloatArray
+from faultshot.signals.low_band import low_band
 
 VELOCITY_BAND = (10, 1000)
 ISO_GROUP = "ISO 20816-3, group 2 (15 to 300 kW) on a rigid foundation"
@@ -92,6 +93,7 @@ def measure_indicators(
 
 
 def _velocity_rms(signal: FloatArray, sample_rate: float, motion: Motion) -> float:
+    signal, sample_rate = low_band(signal, sample_rate=sample_rate, top_hz=VELOCITY_BAND[1])
     # Fading the ends keeps a drift below 10 Hz, which integration magnifies, out of the band.
     fade = min(len(signal) // 2, round(_SHORTEST_SECONDS * sample_rate))
     ramp = np.sin(np.linspace(0, np.pi / 2, fade, dtype=np.float32)) ** 2

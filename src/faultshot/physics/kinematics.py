@@ -35,7 +35,10 @@ class Geometry:
 CATALOGUE = {
     "6203": Geometry(8, 0.2656 * _INCH, 1.122 * _INCH),
     "6205": Geometry(9, 0.3126 * _INCH, 1.537 * _INCH),
+    "ER10K": Geometry(8, 0.3125 * _INCH, 1.319 * _INCH),
     "ER16K": Geometry(9, 7.94, 38.52),
+    "UER204": Geometry(8, 7.92, 34.55),
+    "ZA2115": Geometry(16, 0.331 * _INCH, 2.815 * _INCH, 15.17),
 }
 
 _EXAMPLE = "balls=9 ball=7.94 pitch=39.04 angle=0"
@@ -69,8 +72,8 @@ def bearing_orders(text: str) -> FaultOrders:
 def _mentions(text: str, name: str) -> bool:
     """Whether `text` holds the designation, with any maker before it and any seals after it."""
     designation = r"[\s-]?".join(re.findall(r"\d+|\D+", name))
-    # Another digit makes another bearing, as in 62052 or 16205.
-    return bool(re.search(rf"(?<!\d){designation}(?!\d)|(?<!\d){designation}2[RZ]", text.upper()))
+    # Another digit makes another bearing, as in 16205, unless it starts a seal's code such as 2RS.
+    return bool(re.search(rf"(?<!\d){designation}(?:2[RZ]|(?!\d))", text.upper()))
 
 
 def _geometry(text: str) -> Geometry:
@@ -130,7 +133,7 @@ def reconcile_orders(orders: FaultOrders) -> tuple[FaultOrders, tuple[str, ...]]
         )
         orders = replace(orders, bpfo=orders.bpfi, bpfi=orders.bpfo)
     bpfo, bpfi, ftf = orders.bpfo, orders.bpfi, orders.ftf
-    # The cage's speed against the outer ring; FTF is above a half where that ring is the one turning.
+    # The cage's speed against the outer ring. FTF is above a half where that ring turns.
     cage = min(ftf, 1 - ftf) if ftf else None
     if bpfo and bpfi:
         balls = bpfo + bpfi
