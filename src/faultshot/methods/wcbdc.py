@@ -106,11 +106,6 @@ def episode_loss(embeddings: Tensor, *, ways: int, shots: int) -> Tensor:
     return -functional.log_softmax(logits, dim=2).diagonal(dim1=0, dim2=2).mean()
 
 
-def training_dtype(settings: Settings, device: torch.device) -> torch.dtype:
-    """The precision of the feature maps. Weights, statistics and BDC stay in float32."""
-    return torch.bfloat16 if settings.mixed_precision and has_bfloat16(device) else torch.float32
-
-
 def _piece(layout: Layout) -> int:
     return layout.window if layout.window <= LONGEST_WINDOW else PAPER_WINDOW
 
@@ -123,13 +118,13 @@ def _build(layout: Layout, settings: Settings, seed: int) -> WCBDC:
 
 def _train(network: WCBDC, crops: Crops, settings: Settings, episodes: int, budget: Budget) -> None:
     optimiser = torch.optim.Adam(network.parameters(), settings.learning_rate, fused=True)
-    dtype = training_dtype(settings, crops.device)
+    bfloat16 = settings.mixed_precision and has_bfloat16(crops.device)
     for episode in budget.progress(range(episodes), total=episodes, description="Training"):
         decays = sum(episode >= share * episodes for share in DECAYS)
         optimiser.param_groups[0]["lr"] = settings.learning_rate / 10**decays
         labels = crops.some_labels(settings.ways)
         windows = crops.draw(labels, settings.shots + settings.queries)
-        embeddings = training_pass(network, windows, dtype=dtype)
+        embeddings = training_pass(network, windows, bfloat16=bfloat16)
         loss = episode_loss(embeddings, ways=len(labels), shots=settings.shots)
         optimiser.zero_grad()
         loss.backward()  # type: ignore[no-untyped-call]
