@@ -1,0 +1,1 @@
+"""Fair comparisons of methods: splits, scores, episodes and the papers' studies."""
