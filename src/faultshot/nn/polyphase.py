@@ -7,7 +7,9 @@ In full precision the products are Winograd's F(4,3), which needs half the multi
 It would magnify the rounding of bfloat16, which therefore takes the plain products.
 """
 
+from collections.abc import Callable
 from functools import cache
+from typing import Any
 
 import torch
 from torch import Tensor
@@ -19,58 +21,91 @@ TILE = 4
 """The most outputs that so many points give."""
 
 
+class _WithMargins(torch.autograd.Function):
+    @staticmethod
+    def forward(ctx: Any, maps: Tensor) -> Tensor:
+        before = functional.pad(maps[-1:], (0, 0, 1, -1))
+        after = functional.pad(maps[:1], (0, 0, -1, 1))
+        return torch.cat([before, maps, after])
+
+    @staticmethod
+    def backward(ctx: Any, gradient: Tensor) -> Tensor:
+        return _AddMargins.forward(ctx, gradient)
+
+
+class _AddMargins(torch.autograd.Function):
+    @staticmethod
+    def forward(ctx: Any, margined: Tensor) -> Tensor:
+        maps = margined[1:-1].clone()
+        maps[-1, :, :-1].add_(margined[0, :, 1:])
+        maps[0, :, 1:].add_(margined[-1, :, :-1])
+        return maps
+
+    @staticmethod
+    def backward(ctx: Any, gradient: Tensor) -> Tensor:
+        return _WithMargins.forward(ctx, gradient)
+
+
 def with_margins(maps: Tensor) -> Tensor:
     """Add the sample before and the sample after each tile, as two more phases."""
-    return torch.cat([_from_previous(maps[-1:]), maps, _from_next(maps[:1])])
+    margined: Tensor = _WithMargins.apply(maps)  # type: ignore[no-untyped-call]
+    return margined
 
 
-def widen(margined: Tensor, kernel: Tensor) -> Tensor:
-    """Convolve `with_margins(maps)`, keeping the extra work on the side of the inputs."""
-    phases = len(margined) - 2
-    kernel = kernel.to(margined.dtype)
-    if margined.dtype == torch.bfloat16:
+def add_margins(margined: Tensor) -> Tensor:
+    """Add the two outer phases to the neighbouring tiles. The transpose of `with_margins`."""
+    maps: Tensor = _AddMargins.apply(margined)  # type: ignore[no-untyped-call]
+    return maps
+
+
+def widening(kernel: Tensor, phases: int) -> Callable[[Tensor], Tensor]:
+    """The convolution of `with_margins(maps)`, for a multiple of 4 phases.
+
+    It keeps the extra work on the side of the inputs, so it suits more outputs than inputs.
+    """
+    groups = phases // TILE
+
+    def plain(margined: Tensor) -> Tensor:
         delayed = torch.cat([margined[tap : tap + phases] for tap in range(3)], dim=-1)
         return delayed @ kernel.flatten(0, 1)
-    groups = phases // TILE
+
+    if kernel.dtype == torch.bfloat16:
+        return plain
     for_maps, for_taps, interpolation = _toom_cook(TILE, kernel.dtype, kernel.device)
-    overlapping = torch.cat(
-        [
-            functional.pad(interpolation.T, (start, phases - TILE - start))
-            for start in range(0, phases, TILE)
-        ]
-    )
-    products = torch.bmm(
-        _mix(overlapping, margined).flatten(1, 2), _mix(for_taps.repeat(groups, 1), kernel)
-    )
-    outputs = torch.bmm(for_maps.T.expand(groups, -1, -1), products.view(groups, TILE + 2, -1))
-    return outputs.view(phases, *margined.shape[1:3], -1)
+    evaluated = _mix(for_taps.repeat(groups, 1), kernel)
+    starts = range(0, phases, TILE)
+    overlapping = torch.cat([functional.pad(interpolation.T, (s, starts[-1] - s)) for s in starts])
+
+    def winograd(margined: Tensor) -> Tensor:
+        products = torch.bmm(_mix(overlapping, margined).flatten(1, 2), evaluated)
+        outputs = torch.bmm(for_maps.T.expand(groups, -1, -1), products.view(groups, TILE + 2, -1))
+        return outputs.view(phases, *margined.shape[1:3], -1)
+
+    return winograd
 
 
-def narrow(maps: Tensor, kernel: Tensor) -> Tensor:
-    """Convolve maps of 2 or 4 phases, keeping the extra work on the side of the outputs.
+def narrowing(kernel: Tensor, phases: int) -> Callable[[Tensor], Tensor]:
+    """The convolution of each tile of 2 or 4 phases alone, which `add_margins` completes.
 
-    Each tile is convolved alone, and what spills over its ends is added to its neighbours.
+    It keeps the extra work on the side of the outputs, so it suits more inputs than outputs.
     """
-    phases = len(maps)
-    kernel = kernel.to(maps.dtype).flip(0)
-    if maps.dtype == torch.bfloat16:
+    kernel = kernel.flip(0)
+
+    def plain(maps: Tensor) -> Tensor:
         parts = (maps @ torch.cat(kernel.unbind(), dim=1)).chunk(3, dim=-1)
-        shifted = [functional.pad(parts[tap], (0,) * 6 + (tap, 2 - tap)) for tap in range(3)]
-        spilled = shifted[0] + shifted[1] + shifted[2]
-    else:
-        for_maps, for_taps, interpolation = _toom_cook(phases, kernel.dtype, kernel.device)
-        products = torch.bmm(_mix(for_maps, maps).flatten(1, 2), _mix(for_taps, kernel))
-        spilled = _mix(interpolation, products).unflatten(1, maps.shape[1:3])
-    before, first, *middle, last, after = spilled.unbind()
-    return torch.stack([first + _from_previous(after), *middle, last + _from_next(before)])
+        delayed = [functional.pad(parts[tap], (0,) * 6 + (tap, 2 - tap)) for tap in range(3)]
+        return delayed[0] + delayed[1] + delayed[2]
 
+    if kernel.dtype == torch.bfloat16:
+        return plain
+    for_maps, for_taps, interpolation = _toom_cook(phases, kernel.dtype, kernel.device)
+    evaluated = _mix(for_taps, kernel)
 
-def _from_previous(maps: Tensor) -> Tensor:
-    return functional.pad(maps, (0, 0, 1, -1))
+    def winograd(maps: Tensor) -> Tensor:
+        products = torch.bmm(_mix(for_maps, maps).flatten(1, 2), evaluated)
+        return _mix(interpolation, products).view(phases + 2, *maps.shape[1:3], -1)
 
-
-def _from_next(maps: Tensor) -> Tensor:
-    return functional.pad(maps, (0, 0, -1, 1))
+    return winograd
 
 
 def _mix(matrix: Tensor, blocks: Tensor) -> Tensor:

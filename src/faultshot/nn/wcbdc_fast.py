@@ -9,10 +9,13 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from faultshot.nn.fused import lagged_products, pool_and_rectify
-from faultshot.nn.polyphase import narrow, widen, with_margins
+from faultshot.nn.fused import pool_and_rectify, tap_moments
+from faultshot.nn.polyphase import add_margins, narrowing, widening, with_margins
 from faultshot.nn.wavelet_conv import WaveletConv, delayed_copies
 from faultshot.nn.wcbdc import STRIDE, WCBDC
+
+CACHED_TILES = 512
+"""Tiles taken through the 256-channel maps at once, about 10 MB, so as to stay in a CPU's cache."""
 
 
 def training_pass(network: WCBDC, windows: Tensor, *, bfloat16: bool = False) -> Tensor:
@@ -22,12 +25,20 @@ def training_pass(network: WCBDC, windows: Tensor, *, bfloat16: bool = False) ->
     their precision.
     """
     norms = [norm for norm in network.norms if isinstance(norm, nn.BatchNorm1d)]
-    kernels = [weight.permute(2, 1, 0) for weight in network.convolutions.parameters()]
-    maps = _first_block(network, windows, norms[0])
-    maps = _second_block(maps, kernels[0], norms[1], torch.bfloat16 if bfloat16 else maps.dtype)
-    for kernel, norm in zip(kernels[1:], norms[2:], strict=True):
-        maps = _later_block(maps, kernel, norm)
-    embeddings: Tensor = network.pooling(maps[0].transpose(1, 2).to(windows.dtype))
+    second, third, fourth = (taps.permute(2, 1, 0) for taps in network.convolutions.parameters())
+    dtype = torch.bfloat16 if bfloat16 else windows.dtype
+
+    margined = with_margins(_first_block(network, windows, norms[0]))
+    count = margined[2:].shape[:3].numel()
+    scale, shift = _fold(norms[1], second.flatten(0, 1), *tap_moments(margined), count)
+    widen = widening((second * scale).to(dtype), STRIDE // 2)
+    narrow = narrowing(third.to(dtype), STRIDE // 4)
+    shares = 1 if windows.is_cuda else -(-margined.shape[1:3].numel() // CACHED_TILES)
+    parts = margined.to(dtype).chunk(shares, dim=1)
+    maps = torch.cat([narrow(pool_and_rectify(widen(part), shift)) for part in parts], dim=1)
+    maps = _finish_block(maps, norms[2])
+    maps = _finish_block(narrowing(fourth.to(dtype), STRIDE // 8)(maps), norms[3])
+    embeddings: Tensor = network.pooling(maps.squeeze(0).transpose(1, 2).to(windows.dtype))
     return embeddings
 
 
@@ -38,36 +49,13 @@ def _first_block(network: WCBDC, windows: Tensor, norm: nn.BatchNorm1d) -> Tenso
     else:
         basis, mixture = delayed_copies(signal), network.first.weight[:, 0]
     signals = basis.unflatten(2, (-1, STRIDE)).permute(3, 0, 2, 1).flatten(0, 2)
-    count = len(signals)
-    mean = mixture @ basis.mean(dim=(0, 2))
-    square = (mixture @ (signals.T @ signals) * mixture).sum(dim=1) / count
-    scale, shift = _fold(norm, mean, square, count)
+    scale, shift = _fold(norm, mixture.T, basis.sum(dim=(0, 2)), signals.T @ signals, len(signals))
     maps = signals @ (mixture.T * scale).contiguous()
     return pool_and_rectify(maps.view(STRIDE, len(windows), -1, len(mixture)), shift)
 
 
-def _second_block(maps: Tensor, kernel: Tensor, norm: nn.BatchNorm1d, dtype: torch.dtype) -> Tensor:
-    margined = with_margins(maps)
-    count = maps.shape[:3].numel()
-    lag0, lag1, lag2 = lagged_products(margined)
-    total = maps.sum(dim=(0, 1, 2))
-    # With zero padding, the outer taps each miss one end of the window.
-    first, last = maps[0, :, 0], maps[-1, :, -1]
-    sums = torch.cat([total - last.sum(dim=0), total, total - first.sum(dim=0)])
-    rows = [
-        [lag0 - last.T @ last, lag1, lag2],
-        [lag1.T, lag0, lag1],
-        [lag2.T, lag1.T, lag0 - first.T @ first],
-    ]
-    products = torch.cat([torch.cat(row, dim=1) for row in rows])
-    weights = kernel.flatten(0, 1)
-    square = (products @ weights * weights).sum(dim=0) / count
-    scale, shift = _fold(norm, sums @ weights / count, square, count)
-    return pool_and_rectify(widen(margined.to(dtype), kernel * scale), shift)
-
-
-def _later_block(maps: Tensor, kernel: Tensor, norm: nn.BatchNorm1d) -> Tensor:
-    maps = narrow(maps, kernel)
+def _finish_block(margined: Tensor, norm: nn.BatchNorm1d) -> Tensor:
+    maps = add_margins(margined)
     scaled = functional.batch_norm(
         maps.flatten(0, 2),
         norm.running_mean,
@@ -80,10 +68,13 @@ def _later_block(maps: Tensor, kernel: Tensor, norm: nn.BatchNorm1d) -> Tensor:
     return pool_and_rectify(scaled.view_as(maps), norm.bias)
 
 
-def _fold(norm: nn.BatchNorm1d, mean: Tensor, square: Tensor, count: int) -> tuple[Tensor, Tensor]:
-    """The scale and shift of `norm` on a batch of this mean and mean square."""
+def _fold(
+    norm: nn.BatchNorm1d, weights: Tensor, sums: Tensor, products: Tensor, count: int
+) -> tuple[Tensor, Tensor]:
+    """The scale and shift of `norm` on `inputs @ weights`, from the moments of `count` inputs."""
     assert norm.running_mean is not None and norm.running_var is not None
-    variance = (square - mean.square()).clamp_min(0)
+    mean = sums @ weights / count
+    variance = ((products @ weights * weights).sum(dim=0) / count - mean.square()).clamp_min(0)
     norm.running_mean.lerp_(mean.detach(), _momentum(norm))
     norm.running_var.lerp_(variance.detach() * (count / (count - 1)), _momentum(norm))
     scale = norm.weight * (variance + norm.eps).rsqrt()
