@@ -1,0 +1,171 @@
+"""The channels of an open file: their numbers, names, roles and sample rates."""
+
+from collections import Counter
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from faultshot.arrays import FloatArray
+from faultshot.recordings.clock import Clock, is_axis, read_clock
+from faultshot.recordings.limits import MAX_SAMPLE_RATE
+from faultshot.recordings.names import label_key, listed, split_unit
+from faultshot.recordings.problems import Problem, Refusal
+from faultshot.recordings.readers.contents import Contents, Track
+from faultshot.recordings.roles import Role, assign_roles, is_in_rpm
+
+# Rates are often rounded: 48,828 for 48,828.125, or 66,670 for 66,666.67.
+_RATE_SLACK = 1e-3
+# A long file is judged on stretches spread over it. Each holds a pulse even at 100 rpm.
+_PROBES, _PROBE_SAMPLES = 8, 32_768
+_MOST_PROBED_VALUES = 2**22
+# A speed channel that wanders by more than this has no one speed to stand for it.
+_STEADY = 0.03
+
+
+def rates_agree(first: float, second: float, slack: float = 0) -> bool:
+    """Whether two sample rates are the same but for rounding."""
+    return abs(first / second - 1) <= max(slack, _RATE_SLACK)
+
+
+@dataclass(frozen=True, eq=False)
+class Channel:
+    """A signal in a file. Time columns are not channels, and are not counted."""
+
+    number: int
+    name: str
+    track: Track
+    clock: Clock | None
+
+    @property
+    def axis_step(self) -> float | None:
+        """The step of a time column whose unit is unknown."""
+        return self.clock.step if self.clock and not self.clock.sample_rate else None
+
+    @property
+    def problems(self) -> tuple[Problem, ...]:
+        return self.clock.problems if self.clock else ()
+
+    def sample_rate(self, given: float | None = None) -> float | None:
+        """The rate in Hz, from the file or else from the user. The two must not disagree."""
+        rate, slack = self.track.sample_rate, self.track.rate_slack
+        if self.clock and (timed := self.clock.sample_rate):
+            if rate and not rates_agree(rate, timed, slack + self.clock.slack):
+                raise Refusal(
+                    f"states a sample rate of {rate:g} Hz, but its time column gives {timed:g} Hz. "
+                    "Remove the one that is wrong."
+                )
+            if not rate or slack > self.clock.slack:
+                rate, slack = timed, self.clock.slack
+        if rate and not 0 < rate <= MAX_SAMPLE_RATE:
+            raise Refusal(f"states an impossible sample rate, {rate:g} Hz. Export it again.")
+        if rate and given and not rates_agree(given, rate, slack):
+            raise Refusal(
+                f"states a sample rate of {rate:g} Hz, but {given:g} Hz was given. "
+                "Correct sample_rate, or leave it out."
+            )
+        if given and not rate and (step := self.axis_step):
+            if not any(rates_agree(step * given, 1000**power, 0.01) for power in range(4)):
+                raise Refusal(
+                    f"has a time column in steps of {step:g}, which does not fit the given "
+                    f"{given:g} Hz in any unit. Correct sample_rate, or remove that column."
+                )
+        return given if given and (slack or not rate) else rate
+
+
+class Survey:
+    """Numbers the channels of a file. Their samples are looked at only where that is needed."""
+
+    def __init__(self, contents: Contents) -> None:
+        self.contents = contents
+        tracks = list(contents.tracks)
+        axes = [t for t in tracks if contents.has_axes and is_axis(t, self._probes[t])]
+        clocks = {axis: read_clock(contents, axis) for axis in axes}
+        signals = [track for track in tracks if track not in clocks]
+        if not signals:
+            raise Refusal("holds a time column, but no signal. Export it with its channels.")
+        counts = Counter(label_key(track.name) for track in signals)
+        self.channels = []
+        for number, track in enumerate(signals, 1):
+            name = track.name or str(number)
+            if track.name and counts[label_key(name)] > 1:
+                name = f"{name} #{number}"
+            # Of several time columns, the nearest one before a signal is its own.
+            place = tracks.index(track)
+            fitting = [axis for axis in axes if axis.samples == track.samples and clocks[axis].step]
+            fitting.sort(
+                key=lambda axis: (
+                    axis.group != track.group,
+                    not clocks[axis].sample_rate,
+                    (place - tracks.index(axis)) % len(tracks),
+                )
+            )
+            clock = None
+            if fitting:
+                clock = clocks[fitting[0]]
+            elif broken := [
+                p for a in axes if a.samples == track.samples for p in clocks[a].problems
+            ]:
+                clock = Clock(problems=tuple(broken))
+            self.channels.append(Channel(number, name, track, clock))
+
+    def role(self, channel: Channel) -> Role:
+        return self._roles[channel.number - 1]
+
+    def find(self, wanted: str) -> Channel:
+        """The channel of a name, of a number, or of the last part of a name like `rig.acc`."""
+        key, bare = label_key(wanted), label_key(split_unit(wanted)[0])
+        for matches in (
+            [c for c in self.channels if c.name == wanted],
+            [c for c in self.channels if label_key(c.name) in (key, bare)],
+            [c for c in self.channels if str(c.number) == key.lstrip("0")],
+            [c for c in self.channels if label_key(c.name).endswith((f".{key}", f"/{key}"))],
+        ):
+            if len(matches) == 1:
+                return matches[0]
+        raise Refusal(
+            f"has no channel {wanted}. Its channels are {self.describe()}. A time column is "
+            "not counted."
+        )
+
+    def describe(self) -> str:
+        """The channels, for a message."""
+        return listed(
+            f"{c.number}{f' {c.name}' * (c.name != str(c.number))} ({self.role(c)})"
+            for c in self.channels
+        )
+
+    def stated_rpm(self) -> float | None:
+        """The shaft speed, where the file states just one."""
+        speeds = [self.contents.rpm] if self.contents.rpm else []
+        for channel in self.channels:
+            if is_in_rpm(channel.track) and self.role(channel) == "speed":
+                values = self._probes[channel.track]
+                low, middle, high = np.percentile(values, [5, 50, 95]) if values.size else (0, 0, 0)
+                if not high - low < 2 * _STEADY * middle:
+                    return None
+                speeds.append(float(middle))
+        return speeds[-1] if speeds and rates_agree(min(speeds), max(speeds), _STEADY) else None
+
+    @cached_property
+    def _roles(self) -> list[Role]:
+        tracks = [channel.track for channel in self.channels]
+        return assign_roles(tracks, [self._probes[track] for track in tracks])
+
+    @cached_property
+    def _probes(self) -> dict[Track, FloatArray]:
+        """Finite samples of each track: all of a short one, and stretches of a long one."""
+        tracks = self.contents.tracks
+        length = min(_PROBE_SAMPLES, _MOST_PROBED_VALUES // (_PROBES * len(tracks)))
+        probes = {}
+        for samples in {track.samples for track in tracks}:
+            alike = [track for track in tracks if track.samples == samples]
+            spans = [range(samples)]
+            if samples > 2 * _PROBES * length:
+                starts = np.linspace(0, samples - length, _PROBES).astype(int).tolist()
+                spans = [range(start, start + length) for start in starts]
+            stretches = [self.contents.read(alike, span) for span in spans]
+            for index, track in enumerate(alike):
+                values = np.concatenate([rows[index] for rows in stretches], dtype=np.float64)
+                probes[track] = values[np.isfinite(values)]
+        return probes

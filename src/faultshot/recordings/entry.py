@@ -1,0 +1,124 @@
+"""One recording that is yet to be read."""
+
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass, field, fields, replace
+from pathlib import Path
+from typing import Any
+
+from faultshot.recordings.channels import Survey
+from faultshot.recordings.columns import Setup
+from faultshot.recordings.readers import guarded, open_contents
+from faultshot.recordings.readers.contents import Contents, array_tracks
+from faultshot.recordings.recording import Recording
+from faultshot.recordings.selection import Selection, select
+
+
+@dataclass(frozen=True)
+class Entry:
+    """A file or a `Recording`, with what the user says about it. Reading raises InputError."""
+
+    source: Path | Recording
+    setup: Setup = field(default_factory=Setup)
+    origin: str | None = None
+    """The manifest's row that lists it."""
+
+    @classmethod
+    def of(cls, recording: Recording, defaults: Setup) -> "Entry":
+        """The entry of a recording in memory, with `defaults` filling in what it lacks."""
+        has_tach = recording.tach is not None
+        own = Setup(
+            label=recording.label,
+            condition=recording.condition,
+            specimen=recording.specimen,
+            rpm=recording.rpm,
+            pulses_per_rev=recording.pulses_per_rev if recording.pulses_per_rev != 1 else None,
+            orders=recording.orders,
+            teeth=recording.teeth,
+        )
+        usable = replace(
+            defaults,
+            sample_rate=None,
+            channel=() if recording.chosen else defaults.channel,
+            tach_channel=None if has_tach else defaults.tach_channel,
+        )
+        return cls(recording, filled_in(own, usable))
+
+    @property
+    def file(self) -> str:
+        return self.source.file if isinstance(self.source, Recording) else str(self.source)
+
+    @property
+    def label(self) -> str | None:
+        return self.setup.label
+
+    @property
+    def condition(self) -> str | None:
+        return self.setup.condition
+
+    @property
+    def specimen(self) -> str | None:
+        return self.setup.specimen
+
+    def load(self) -> Recording:
+        """The whole recording, from `start` to `stop` where those are given."""
+        with self.open() as survey, self.guard():
+            selection = self.select(survey)
+            return selection.read(selection.span)
+
+    def blocks(self, seconds: float) -> Iterator[Recording]:
+        """Equal parts of about `seconds` each, read one at a time. There is no short tail."""
+        with self.open() as survey:
+            with self.guard():
+                selection = self.select(survey)
+            for span in selection.parts(seconds):
+                with self.guard():
+                    block = selection.read(span)
+                yield block
+
+    def excerpt(self, start: float, stop: float) -> Recording:
+        """The part from `start` to `stop`, in seconds from the start of the file."""
+        with self.open() as survey, self.guard():
+            selection = self.select(survey)
+            return selection.read(selection.between(start, stop))
+
+    def guard(self) -> Any:
+        """A context in which every failure to read becomes an InputError that names this entry."""
+        return guarded(f"{self.file} ({self.origin})" if self.origin else self.file)
+
+    @contextmanager
+    def open(self) -> Iterator[Survey]:
+        """The channels of the open file."""
+        with ExitStack() as stack:
+            with self.guard():
+                if isinstance(self.source, Recording):
+                    survey = Survey(_contents(self.source))
+                else:
+                    survey = Survey(open_contents(self.source, stack))
+            yield survey
+
+    def select(self, survey: Survey) -> Selection:
+        """The channels and samples to use, among those of the open file."""
+        base = self.source if isinstance(self.source, Recording) else None
+        return select(survey, self.setup, file=self.file, base=base)
+
+
+def filled_in(own: Setup, defaults: Setup) -> Setup:
+    """`own`, with `defaults` where it has no value."""
+    lacking = [item.name for item in fields(Setup) if getattr(own, item.name) in (None, ())]
+    if own.orders:
+        defaults = replace(defaults, notes=())  # They are about the orders that are not taken.
+    return replace(own, **{name: getattr(defaults, name) for name in lacking})
+
+
+def _contents(recording: Recording) -> Contents:
+    tracks = array_tracks("", recording.signal.T, time_first=True)
+    named = zip(tracks, recording.channels, recording.units, strict=True)
+    return Contents(
+        [
+            replace(t, name=name, unit=unit, sample_rate=recording.sample_rate)
+            for t, name, unit in named
+        ],
+        problems=recording.problems,
+        has_axes=False,
+    )

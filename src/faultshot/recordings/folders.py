@@ -1,0 +1,119 @@
+"""Folders of recordings: `file`, `label/file` or `label/condition/file`."""
+
+import re
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from faultshot.errors import InputError, UsageError
+from faultshot.recordings.columns import make_setup
+from faultshot.recordings.entry import Entry
+from faultshot.recordings.manifest import Manifest, find_manifest, manifest_entries
+from faultshot.recordings.names import as_text, label_key, listed
+from faultshot.recordings.readers import FORMAT_NAMES, FORMAT_OF, guarded
+from faultshot.recordings.readers.encoding import open_text
+
+_CLUTTER = re.compile(
+    r"[.~]|__MACOSX$|__pycache__$|\$RECYCLE\.BIN$|System Volume Information$"
+    r"|(read_?me|licen[cs]e|changelog)\b",
+    re.IGNORECASE,
+)
+
+
+def folder_entries(folder: Path, defaults: Mapping[str, Any]) -> list[Entry]:
+    """The recordings in and below `folder`, in natural order. A manifest speaks for its folder."""
+    try:
+        entries = list(_walk(folder, (), defaults, frozenset()))
+    except OSError as error:
+        raise InputError(f"{error.filename} could not be listed: {error.strerror}.") from error
+    if not entries:
+        raise InputError(f"{folder} holds no recordings. The formats read are {FORMAT_NAMES}.")
+    label = defaults.get("label")
+    if label and all(label_key(entry.label or "") != label_key(label) for entry in entries):
+        raise UsageError(
+            f"--label {label} would apply to nothing: the recordings in {folder} have labels from "
+            "their folders or their manifest. Leave it out, or name the files themselves."
+        )
+    return entries
+
+
+def _walk(
+    folder: Path, parts: tuple[str, ...], defaults: Mapping[str, Any], above: frozenset[Path]
+) -> Iterator[Entry]:
+    if folder.resolve() in above:  # A link back to a folder that is being read.
+        return
+    names = {"label": as_text(parts[0]), "condition": as_text("/".join(parts[1:]))} if parts else {}
+    filled = {**defaults, **{name: text for name, text in names.items() if text}}
+    children = _children(folder)
+    tables = {path: table for path in children if (table := find_manifest(path))}
+    if manifests := [table for table in tables.values() if not table.is_result]:
+        yield from _listed_entries(folder, _choose(manifests), filled)
+        return
+    setup = make_setup({}, filled)
+    for path in children:
+        if path.is_dir():
+            yield from _walk(path, (*parts, path.name), defaults, above | {folder.resolve()})
+        elif path not in tables and _is_recording(path):
+            yield Entry(path, setup)
+
+
+def _children(folder: Path) -> list[Path]:
+    def natural(path: Path) -> tuple[list[str | int], str]:
+        pieces = re.split(r"(\d+)", path.name.casefold())
+        return [int(piece) if index % 2 else piece for index, piece in enumerate(pieces)], path.name
+
+    return sorted((path for path in folder.iterdir() if not _CLUTTER.match(path.name)), key=natural)
+
+
+def _choose(manifests: list[Manifest]) -> Manifest:
+    named = [table for table in manifests if table.path.stem.casefold() == "manifest"]
+    if len(named or manifests) > 1:
+        raise InputError(
+            f"{manifests[0].path.parent} holds several manifests: "
+            f"{listed(table.path.name for table in manifests)}. Name the one to use."
+        )
+    return (named or manifests)[0]
+
+
+def _listed_entries(folder: Path, manifest: Manifest, defaults: Mapping[str, Any]) -> list[Entry]:
+    """The manifest's entries. The first tells of any recordings that the manifest leaves out."""
+    first, *others = entries = manifest_entries(manifest, defaults)
+    known = {Path(entry.file).resolve() for entry in entries}
+    left_out = [
+        path.name
+        for path in _files_below(folder)
+        if path.resolve() not in known and _is_recording(path) and not find_manifest(path)
+    ]
+    if not left_out:
+        return entries
+    note = (
+        f"{manifest.path} was used in place of its folder, and does not list "
+        f"{listed(left_out, 3)}. Add rows for any that should be read."
+    )
+    return [replace(first, setup=replace(first.setup, notes=(*first.setup.notes, note))), *others]
+
+
+def _files_below(folder: Path) -> Iterator[Path]:
+    for path in _children(folder):
+        if not path.is_dir():
+            yield path
+        elif not path.is_symlink():
+            yield from _files_below(path)
+
+
+def _is_recording(path: Path) -> bool:
+    """Whether a file was meant as a recording. A damaged one counts, so that it is reported."""
+    suffix = path.suffix.lower()
+    if suffix != ".txt" and re.search("[a-z]", suffix):
+        return suffix in FORMAT_OF
+    # Notes are kept in such files too, and some loggers name their files by the date alone.
+    try:
+        with guarded(str(path)), open_text(path) as file:
+            lines = [line for line in file.read(65_536).splitlines() if line.strip()]
+    except InputError:
+        return suffix == ".txt"
+    numeric = sum(
+        len(re.findall(r"\d", line)) > len(re.findall(r"[^\W\d]", line)) for line in lines
+    )
+    return 2 * numeric > len(lines) or (suffix == ".txt" and not lines)

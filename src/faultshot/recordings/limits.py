@@ -1,0 +1,32 @@
+"""Sizes far above real use, past which a file is refused before it exhausts the machine."""
+
+from faultshot.recordings.problems import Refusal
+
+MAX_CHANNELS = 1024
+MAX_STREAMED_BYTES = 200 * 10**9
+"""For formats read in blocks: a day of eight float channels at 51.2 kHz is 142 GB."""
+MAX_WHOLE_BYTES = 2 * 10**9
+"""For formats that their library reads in one piece, before and after unpacking."""
+MAX_WORKBOOK_BYTES = 200 * 10**6
+"""A workbook takes tens of times its size in memory. A full sheet of 8 columns is 100 MB."""
+MAX_LOADED_VALUES = 500 * 10**6
+"""Samples times channels in one `Recording`: 2 GB, or 2.7 hours of one channel at 51.2 kHz."""
+MAX_SAMPLE_RATE = 10**8
+
+
+def check_size(size: int, limit: int) -> None:
+    """Refuse `size` bytes where they are over `limit`."""
+    if size > limit:
+        raise Refusal(
+            f"holds {size / 1e9:.3g} GB, over the limit of {limit / 1e9:g} GB for its format. "
+            "Split it, or save it as WAV, TDMS or NPY, which are read in blocks."
+        )
+
+
+def check_channels(count: int) -> None:
+    """Refuse a file of `count` channels where they are too many."""
+    if count > MAX_CHANNELS:
+        raise Refusal(
+            f"holds {count} channels, over the limit of {MAX_CHANNELS}. Save one recording to "
+            "a file, with a column for each channel and a row for each sample."
+        )

@@ -1,0 +1,238 @@
+"""Manifests as people type them: CSV or Excel tables with a `file` column."""
+
+import csv
+import difflib
+import io
+import os
+import re
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from faultshot.errors import InputError
+from faultshot.recordings.columns import COLUMN_NAMED, GROUPED, Quantity, make_setup
+from faultshot.recordings.entry import Entry
+from faultshot.recordings.names import as_text, label_key, unit_key, words
+from faultshot.recordings.readers import EXCEL, TEXT, guarded
+from faultshot.recordings.readers.encoding import open_text
+
+# Enough of a table to find its header and see what stands below it.
+_HEAD_CHARACTERS = 32_768
+_HEAD_ROWS = 200
+_MOST_SHOWN = 50
+_FILE_HEADINGS = ("file", "filename", "filepath", "files", "path")
+_HEADINGS = {name.replace("_", ""): name for name in COLUMN_NAMED} | {
+    "labels": "label",
+    "channels": "channel",
+    "units": "unit",
+    "samplingrate": "sample_rate",
+}
+
+Row = Sequence[object]
+
+
+@dataclass(frozen=True)
+class Manifest:
+    """A table that lists recordings."""
+
+    path: Path
+    rows: Sequence[Row]
+    header: int
+    """The index of the row of headings."""
+    delimiter: str | None
+
+    @property
+    def is_result(self) -> bool:
+        """Whether this is a table of verdicts, which also has a `file` column."""
+        return "verdict" in map(_heading, self.rows[self.header])
+
+
+def find_manifest(path: Path) -> Manifest | None:
+    """The manifest in the file at `path`, or None if that is anything else."""
+    try:
+        with guarded(str(path)):
+            if path.suffix.lower() in EXCEL.suffixes:
+                return _in_workbook(path)
+            return _in_text(path) if path.suffix.lower() in TEXT.suffixes else None
+    except InputError:
+        return None  # Loading it as a recording will give the reason.
+
+
+def _in_workbook(path: Path) -> Manifest | None:
+    from faultshot.recordings.readers.excel import sheets
+
+    for _, rows in sheets(path):
+        if (header := _find_header(rows[:_HEAD_ROWS])) is not None:
+            return Manifest(path, rows, header, None)
+    return None
+
+
+def _in_text(path: Path) -> Manifest | None:
+    def split(text: str, delimiter: str) -> list[list[str]]:
+        return list(csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True))
+
+    with open_text(path) as file:
+        head = file.read(_HEAD_CHARACTERS)
+        if not re.search("file|path", head, re.IGNORECASE):
+            return None
+        for delimiter in "\t;,|":
+            if (header := _find_header(split(head, delimiter)[:_HEAD_ROWS])) is not None:
+                return Manifest(path, split(head + file.read(), delimiter), header, delimiter)
+    return None
+
+
+def _heading(cell: object) -> str:
+    """A heading without case, spaces, punctuation or a unit in brackets."""
+    return re.sub(r"[(\[].*|[\W_]", "", label_key(str(cell)))
+
+
+def _file_column(row: Row) -> int | None:
+    headings = [_heading(cell) for cell in row]
+    return next((headings.index(name) for name in _FILE_HEADINGS if name in headings), None)
+
+
+def _find_header(rows: Sequence[Row]) -> int | None:
+    """The row of headings. A recording's preamble may say `File` too, but has numbers below."""
+    found = []
+    for index, row in enumerate(rows):
+        if (column := _file_column(row)) is None:
+            continue
+        known = {_HEADINGS.get(_heading(cell)) for cell in row} - {None}
+        below = [
+            text for r in rows[index + 1 :] if column < len(r) and (text := as_text(r[column]))
+        ]
+        if len(below) > _HEAD_ROWS // 2 and len(set(below)) == 1 and "start" not in known:
+            continue  # Samples, each beside the name of the file that it came from.
+        names = sum(bool(re.search(r"\.[a-z]\w{1,6}\W*$", text, re.IGNORECASE)) for text in below)
+        if "label" in known or 2 * names > len(below) or (known and len(below) < 20):
+            found.append((-len(known), index))
+    return min(found)[1] if found else None
+
+
+def manifest_entries(manifest: Manifest, defaults: Mapping[str, Any]) -> list[Entry]:
+    """An entry for each row. All the mistakes in the table are raised together."""
+    headings = manifest.rows[manifest.header]
+    file_column = _file_column(headings) or 0
+    mistakes: list[str] = []
+    columns = _columns(manifest, mistakes)
+    doubts = tuple(_misspelt(headings, set(columns.values())))
+    decimal = _decimal_mark(manifest, columns)
+    width = max(index for index, cell in enumerate(headings) if as_text(cell)) + 1
+    entries = []
+    first_use: dict[object, tuple[int, str]] = {}
+    for number, row in enumerate(manifest.rows[manifest.header + 1 :], manifest.header + 2):
+        filled = [index for index, cell in enumerate(row) if as_text(cell)]
+        if not filled or row == headings or _is_comment(row, filled):
+            continue
+        cells = [*row, *[""] * width]
+        wrong = []
+        if manifest.delimiter and filled[-1] >= len(headings):
+            wrong.append(
+                f"It has more cells than the header. Put quotes around a value that holds "
+                f"{manifest.delimiter!r}."
+            )
+        own = {}
+        for index, name in columns.items():
+            try:
+                value = COLUMN_NAMED[name].parse(_with_unit(cells[index], headings[index]), decimal)
+            except ValueError as error:
+                wrong.append(f"{name} {as_text(cells[index])!r} {error}.")
+            else:
+                own |= {} if value is None else {name: value}
+        if file_column not in filled:
+            wrong.append("It names no file.")
+        try:
+            setup = make_setup(own, defaults)
+        except InputError as error:
+            wrong.append(str(error))
+        if not wrong:
+            path = _locate(manifest.path.parent, str(cells[file_column]))
+            label = label_key(setup.label or "")
+            part = (path, setup.channel, setup.start or 0, setup.stop)
+            earlier, other = first_use.setdefault(part, (number, label))
+            if label and other and label != other:
+                wrong.append(f"Row {earlier} gives {path.name} another label.")
+            setup = replace(setup, notes=setup.notes + doubts)
+            entries.append(Entry(path, setup, f"row {number} of {manifest.path}"))
+        mistakes += [f"row {number}: {text}" for text in wrong]
+    if mistakes:
+        more = [f"and {len(mistakes) - _MOST_SHOWN} more"] if len(mistakes) > _MOST_SHOWN else []
+        lines = "\n  ".join(mistakes[:_MOST_SHOWN] + more)
+        raise InputError(f"{manifest.path} needs correcting:\n  {lines}")
+    if not entries:
+        raise InputError(f"{manifest.path} lists no files. Add a row for each recording.")
+    return entries
+
+
+def _is_comment(row: Row, filled: Sequence[int]) -> bool:
+    """A remark after `#`. A file's name may start so too, but then it has a suffix."""
+    text = str(row[filled[0]]).strip()
+    return text.startswith("# ") or (text.startswith("#") and len(filled) == 1 and "." not in text)
+
+
+def _columns(manifest: Manifest, mistakes: list[str]) -> dict[int, str]:
+    """The name of each known column, by its position."""
+    headings = [_heading(cell) for cell in manifest.rows[manifest.header]]
+    columns = {index: _HEADINGS[text] for index, text in enumerate(headings) if text in _HEADINGS}
+    counts = Counter([*columns.values(), *(text for text in headings if text == "file")])
+    mistakes += [
+        f"row {manifest.header + 1}: There are {count} columns named {name}. Keep one."
+        for name, count in counts.items()
+        if count > 1
+    ]
+    return columns
+
+
+def _misspelt(headings: Row, present: set[str]) -> Iterator[str]:
+    absent = {text: name for text, name in _HEADINGS.items() if name not in present}
+    for cell in headings:
+        if _heading(cell) not in _HEADINGS:
+            close = difflib.get_close_matches(_heading(cell), absent, n=1, cutoff=0.8)
+            for text in close or [word for word in words(str(cell)) if word == "rpm" in absent]:
+                yield (
+                    f"The manifest's column {as_text(cell)!r} was ignored. "
+                    f"If it is {absent[text]}, give it that name."
+                )
+
+
+def _with_unit(cell: object, heading: object) -> object:
+    """A bare number with its heading's unit, so that `25.6` below `sample rate (kHz)` is right."""
+    kind = COLUMN_NAMED[_HEADINGS[_heading(heading)]].kind
+    unit = re.search(r"[(\[](.+)[)\]]", str(heading))
+    if not (unit and isinstance(kind, Quantity) and str(cell).strip()[-1:].isdigit()):
+        return cell
+    known = unit_key(unit[1]) in {*kind.units, "hz", "khz", "cpm", "samples", "rad/s"}
+    return f"{cell} {unit[1]}" if known and kind.units.get(unit_key(unit[1])) != 1 else cell
+
+
+def _decimal_mark(manifest: Manifest, columns: Mapping[int, str]) -> str | None:
+    """The table's decimal mark, from the numbers in which a mark cannot be grouping digits."""
+    marks = set()
+    for index, name in columns.items():
+        if isinstance(kind := COLUMN_NAMED[name].kind, Quantity):
+            for row in manifest.rows[manifest.header + 1 :]:
+                cell = row[index] if index < len(row) else None
+                match = isinstance(cell, str) and re.fullmatch(r"\d*([.,])\d+", cell.strip())
+                if match and not (kind.thousands and re.fullmatch(GROUPED % ".", match[0])):
+                    marks.add(match[1])
+    if not marks and manifest.delimiter == ",":
+        return "."
+    return marks.pop() if len(marks) == 1 else None
+
+
+def _locate(folder: Path, text: str) -> Path:
+    """The file that a row means, which may have been typed on Windows or macOS."""
+    path = folder / text.strip().strip('"').replace("\\", "/")
+    if os.path.lexists(path):
+        return path
+    found = Path()
+    for part in path.parts:
+        if not os.path.lexists(found / part):
+            try:
+                (part,) = (p.name for p in found.iterdir() if label_key(p.name) == label_key(part))
+            except (OSError, ValueError):
+                return path
+        found /= part
+    return found

@@ -1,0 +1,40 @@
+"""WAV and FLAC, through libsndfile. Integer samples are scaled to lie within +-1."""
+
+import re
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Any
+
+import soundfile
+from numpy.typing import NDArray
+
+from faultshot.recordings.problems import Problem
+from faultshot.recordings.readers.contents import Contents, Track, cut_short
+
+_EXACT_IN_FLOAT32 = frozenset({"PCM_S8", "PCM_U8", "PCM_16", "PCM_24", "FLOAT"})
+
+
+def read(path: Path, stack: ExitStack) -> Contents:
+    sound = stack.enter_context(soundfile.SoundFile(path))
+    dtype = "float32" if sound.subtype in _EXACT_IN_FLOAT32 else "float64"
+
+    def fetch(part: slice) -> NDArray[Any]:
+        if sound.tell() != part.start:
+            sound.seek(part.start)
+        samples: NDArray[Any] = sound.read(part.stop - part.start, dtype, always_2d=True)
+        return samples
+
+    problems = []
+    # libsndfile reads what is there, and only its log tells that the header promised more.
+    sizes = re.findall(
+        r"(?im)^\s*(?:data|riff|riff size) *: (\d+) \(should be (\d+)\)", sound.extra_info
+    )
+    if any(int(promised) > int(found) + 8 for promised, found in sizes):
+        problems.append(cut_short(sound.frames))
+    if not sound.subtype.startswith(("PCM", "FLOAT", "DOUBLE")):
+        problems.append(Problem(f"Its compression ({sound.subtype}) loses detail. Record as PCM."))
+    tracks = [
+        Track("", sound.frames, fetch, column, sample_rate=float(sound.samplerate))
+        for column in range(sound.channels)
+    ]
+    return Contents(tracks, problems=tuple(problems), has_axes=False)

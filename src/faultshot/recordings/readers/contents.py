@@ -1,0 +1,80 @@
+"""What every reader gives: the tracks of a file, to be fetched a stretch at a time."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from faultshot.recordings.limits import check_channels
+from faultshot.recordings.problems import Problem, Refusal
+
+Fetch = Callable[[slice], NDArray[Any]]
+"""Gives the samples in a slice, as (samples,) or (samples, columns)."""
+
+SPECTRUM = "holds a spectrum, not a time signal. Export the time waveform instead."
+
+
+@dataclass(frozen=True, eq=False)
+class Track:
+    """A series of numbers in a file: a signal, or a column of times."""
+
+    name: str
+    """Empty where the file gives none."""
+    samples: int
+    fetch: Fetch
+    """Shared by the tracks that are stored together, so that they are decoded once."""
+    column: int = 0
+    sample_rate: float | None = None
+    rate_slack: float = 0
+    """How far off the rate may be, as a share, where the file rounds it."""
+    unit: str | None = None
+    group: str = ""
+    """The sheet, variable or group that holds it. Two groups may be two recordings."""
+
+
+@dataclass(frozen=True)
+class Contents:
+    """An open file."""
+
+    tracks: Sequence[Track]
+    rpm: float | None = None
+    problems: tuple[Problem, ...] = ()
+    has_axes: bool = True
+    """Whether a track may be a column of times, which is not counted as a channel."""
+
+    def read(self, tracks: Sequence[Track], span: range) -> list[NDArray[Any]]:
+        """The samples in `span` of each track, in the file's own type."""
+        fetches = dict.fromkeys(track.fetch for track in tracks)
+        blocks = {fetch: np.asarray(fetch(slice(span.start, span.stop))) for fetch in fetches}
+        if any(len(block) != len(span) for block in blocks.values()):
+            raise Refusal("holds fewer samples than it declares. Copy or export it again.")
+        return [blocks[track.fetch].reshape(len(span), -1)[:, track.column] for track in tracks]
+
+
+def array_tracks(name: str, array: Any, *, time_first: bool = False) -> list[Track]:
+    """The tracks of a vector or matrix that can be sliced. Its longest axis is time."""
+    shape = array.shape
+    axis = 0 if time_first else int(np.argmax(shape))
+    if sum(size > 1 for size in shape) > 2:
+        raise Refusal(
+            f"holds an array of shape {shape}. Save one recording to a file, as (samples,) or "
+            "(samples, channels)."
+        )
+    count = int(np.prod(shape)) // max(shape[axis], 1)
+    check_channels(count)
+
+    def fetch(part: slice) -> NDArray[Any]:
+        return np.moveaxis(array[(*[slice(None)] * axis, part)], axis, 0)
+
+    return [
+        Track(f"{name}_{i + 1}" if name and count > 1 else name, shape[axis], fetch, i, group=name)
+        for i in range(count)
+    ]
+
+
+def cut_short(read: int, declared: int | None = None) -> Problem:
+    """The statement of a partial read."""
+    of = f" of {declared}" if declared else ""
+    return Problem(f"The file is cut short or unfinished: {read}{of} samples were read.")

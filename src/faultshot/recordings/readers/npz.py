@@ -1,0 +1,33 @@
+"""NumPy's NPZ archives, read whole. Pickled objects are left unopened."""
+
+from contextlib import ExitStack
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from faultshot.recordings.limits import MAX_WHOLE_BYTES, check_size
+from faultshot.recordings.problems import Problem, Refusal
+from faultshot.recordings.readers.contents import Contents
+from faultshot.recordings.readers.variables import contents_of
+
+
+def read(path: Path, stack: ExitStack) -> Contents:
+    file = stack.enter_context(path.open("rb"))
+    archive = stack.enter_context(np.lib.npyio.NpzFile(file, allow_pickle=False))
+    check_size(sum(member.file_size for member in archive.zip.infolist()), MAX_WHOLE_BYTES)
+    variables, pickled = [], []
+    for name in archive.files:
+        try:
+            variables.append((name, np.asarray(archive[name])))
+        except ValueError as error:
+            if "allow_pickle" not in str(error):
+                raise
+            pickled.append(name)
+    contents = contents_of(variables)
+    if not pickled:
+        return contents
+    text = f"holds pickled Python objects ({', '.join(pickled)}), which could run code"
+    if not contents.tracks:
+        raise Refusal(f"{text} and are never loaded. Save plain arrays of numbers.")
+    return replace(contents, problems=(Problem(f"The file {text} and were not loaded."),))

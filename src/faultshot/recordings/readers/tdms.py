@@ -1,0 +1,74 @@
+"""National Instruments TDMS files, scaled to their units and read in blocks."""
+
+import logging
+from collections import Counter
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from nptdms import TdmsFile
+from nptdms.log import log_manager
+from numpy.typing import NDArray
+
+from faultshot.recordings.names import FREQUENCY_UNITS, SECONDS_IN, split_unit, unit_key
+from faultshot.recordings.problems import Refusal
+from faultshot.recordings.readers.contents import SPECTRUM, Contents, Track, cut_short
+from faultshot.recordings.readers.facts import find_facts, rate_of_step
+
+# npTDMS prints its doubts to the terminal. What matters of them is stated as a problem.
+log_manager.set_level(logging.CRITICAL)
+
+
+def read(path: Path, stack: ExitStack) -> Contents:
+    # Given a path, npTDMS would trust a .tdms_index beside it, which may be out of date.
+    file = stack.enter_context(TdmsFile.open(stack.enter_context(path.open("rb"))))
+    channels = [
+        (group, channel)
+        for group in file.groups()
+        for channel in group.channels()
+        if len(channel) and channel.dtype.kind in "biufM"
+    ]
+    timed = [(group, channel) for group, channel in channels if not _is_spectrum(channel)]
+    if channels and not timed:
+        raise Refusal(SPECTRUM)
+    counts = Counter(channel.name for _, channel in timed)
+    tracks, everything = [], list(file.properties.items())
+    for group, channel in timed:
+        own = channel.properties
+        properties = [*group.properties.items(), *own.items()]
+        everything += properties
+        facts = find_facts([*file.properties.items(), *properties])
+        # LabVIEW writes a step of 1 for an array that has no timing.
+        step = float(own.get("wf_increment", 1))
+        step *= SECONDS_IN.get(unit_key(own.get("wf_xunit_string")), 1)
+        name = channel.name if counts[channel.name] == 1 else f"{group.name}/{channel.name}"
+        unit = own.get("unit_string") or own.get("NI_UnitDescription") or split_unit(name)[1]
+        is_time = channel.dtype.kind == "M"
+        tracks.append(
+            Track(
+                name,
+                len(channel),
+                _seconds(channel) if is_time else channel.__getitem__,
+                sample_rate=facts.sample_rate if step == 1 else rate_of_step(step),
+                unit="s" if is_time else unit and str(unit),
+                group=group.name,
+            )
+        )
+    unfinished = bool(tracks) and file.file_status.incomplete_final_segment
+    problems = (cut_short(min(track.samples for track in tracks)),) if unfinished else ()
+    return Contents(tracks, find_facts(everything).rpm, problems)
+
+
+def _is_spectrum(channel: Any) -> bool:
+    axis = str(channel.properties.get("wf_xname", "")).lower()
+    return "freq" in axis or unit_key(channel.properties.get("wf_xunit_string")) in FREQUENCY_UNITS
+
+
+def _seconds(channel: Any) -> Any:
+    def fetch(part: slice) -> NDArray[Any]:
+        seconds: NDArray[Any] = (channel[part] - first) / np.timedelta64(1, "s")
+        return seconds
+
+    first = channel[0]
+    return fetch

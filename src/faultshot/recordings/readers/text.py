@@ -1,0 +1,240 @@
+"""Delimited text, parsed by pandas a few megabytes at a time."""
+
+import io
+import re
+from collections.abc import Iterator
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Any, TextIO
+
+import numpy as np
+import pandas as pd
+
+from faultshot.arrays import BoolArray, FloatArray
+from faultshot.recordings.names import SECONDS_IN, is_unit, unit_key, words
+from faultshot.recordings.problems import Problem, Refusal
+from faultshot.recordings.readers import FORMAT_NAMES
+from faultshot.recordings.readers.contents import SPECTRUM, Contents, Track, cut_short
+from faultshot.recordings.readers.encoding import open_text
+from faultshot.recordings.readers.facts import find_facts
+from faultshot.recordings.readers.layout import (
+    NO_NUMBER,
+    SPACES,
+    SPELLING,
+    TIME_OF_DAY,
+    Field,
+    Layout,
+    find_layout,
+    split,
+)
+from faultshot.recordings.readers.spool import Spool
+
+_HEAD_CHARACTERS = 2**18
+_CHUNK_CHARACTERS = 2**21
+# More rows than this share without numbers, and the table is not one unbroken signal.
+_MOST_SKIPPED = 0.01
+
+
+def read(path: Path, stack: ExitStack) -> Contents:
+    with open_text(path) as file:
+        return read_table(file, stack)
+
+
+def read_table(file: TextIO, stack: ExitStack) -> Contents:
+    """The table of numbers in an open text."""
+    head = _read_lines(file, _HEAD_CHARACTERS)
+    if "\0" in head.rstrip("\0"):
+        raise Refusal(f"is neither text nor a known format. The formats read are {FORMAT_NAMES}.")
+    lines = head.split("\n")
+    layout = find_layout(lines)
+    table = _Table(layout, stack)
+    text = "\n".join(lines[layout.first_row :])
+    while text:
+        following = _read_lines(file, _CHUNK_CHARACTERS)
+        table.add(text, last=not following)
+        text = following
+    facts = find_facts(layout.properties)
+    tracks = [
+        Track(
+            name,
+            table.spool.rows,
+            table.spool.fetch,
+            column,
+            facts.sample_rate,
+            facts.rate_slack,
+            unit,
+        )
+        for column, (name, unit) in enumerate(_described(layout))
+        if table.has_numbers[column]
+    ]
+    return Contents(tracks, facts.rpm, tuple(table.problems()))
+
+
+def _read_lines(file: TextIO, size: int) -> str:
+    """About `size` characters, to the end of a line."""
+    text = file.read(size)
+    rest = file.readline(_CHUNK_CHARACTERS)
+    if len(rest) == _CHUNK_CHARACTERS:
+        raise Refusal("has a line of over two million characters. Save a row for each sample.")
+    return text + rest
+
+
+def _described(layout: Layout) -> Iterator[tuple[str, str | None]]:
+    """Each column's name and unit. The preamble may give those of a lone signal."""
+    stated = {" ".join(words(key)): value.strip("() ") for key, value in layout.properties}
+    if re.search(r"(?i)freq|\bhz\b", stated.get("x axis unit", "") + stated.get("x unit", "")):
+        raise Refusal(SPECTRUM)
+    signals = [
+        field
+        for field in layout.fields
+        if unit_key(field.unit) not in SECONDS_IN and words(field.name) not in (["t"], ["time"])
+    ]
+    for field in layout.fields:
+        name, unit = field.name, field.unit
+        if signals == [field]:
+            name = name or stated.get("signal name") or stated.get("channel name") or ""
+            keys = ("unit", "units", "y unit", "y axis unit")
+            unit = unit or next((stated[k] for k in keys if is_unit(stated.get(k, ""))), None)
+        yield name, unit
+
+
+class _Table:
+    """Gathers the samples, and keeps count of the rows that hold none."""
+
+    def __init__(self, layout: Layout, stack: ExitStack) -> None:
+        self.layout = layout
+        self.spool = Spool(len(layout.fields), np.float64, stack)
+        self.has_numbers = np.zeros(len(layout.fields), bool)
+        self._line = layout.first_row
+        self._skipped = 0
+        self._trailing = 0
+        self._cut = False
+        self._last_stamp: dict[int, float] = {}
+
+    def add(self, text: str, *, last: bool) -> None:
+        """Parse whole lines of samples."""
+        if last:
+            text = self._without_broken_line(text)
+        frame = self._parse(text)
+        self._line += text.count("\n")
+        if frame.empty:
+            return
+        values, blank, worded = zip(
+            *(self._column(frame[field.position], field) for field in self.layout.fields),
+            strict=True,
+        )
+        # A footer or a repeated header starts with a word. Elsewhere a word is a missing sample.
+        kept = ~(np.logical_and.reduce(np.logical_or(blank, worded)) | worded[0])
+        block = np.column_stack(values)[kept]
+        if len(block):
+            end = np.flatnonzero(kept)[-1] + 1
+            self._skipped += self._trailing + int(end) - len(block)
+            self._trailing = len(kept) - int(end)
+            self.has_numbers |= np.isfinite(block).any(axis=0)
+            self.spool.append(block)
+        else:
+            self._trailing += len(kept)
+
+    def problems(self) -> Iterator[Problem]:
+        if self._cut:
+            yield cut_short(self.spool.rows)
+        if self._skipped:
+            text = f"{self._skipped} rows among the samples hold no numbers, and were skipped."
+            if self._skipped > max(3, _MOST_SKIPPED * self.spool.rows):
+                yield Problem(f"{text} Export one unbroken table.", fatal=True)
+            else:
+                yield Problem(text)
+        if self._trailing > max(50, _MOST_SKIPPED * self.spool.rows):
+            yield Problem(f"The last {self._trailing} rows hold no numbers, and were skipped.")
+
+    def _without_broken_line(self, text: str) -> str:
+        """Drop a last line that was cut: `-2.41` may be what is left of `-2.416e-03`."""
+        whole, _, tail = text.rpartition("\n")
+        if not whole or not re.match(r'[\s"]*[-+.\d]', tail):
+            return text.rstrip("\0\x1a")
+        earlier = [split(line, self.layout.delimiter) for line in whole[-20_000:].split("\n")[1:]]
+        cells = split(tail.rstrip("\0"), self.layout.delimiter)
+        shortest = min(
+            ((len(row), len(row[-1].lstrip("+-"))) for row in earlier if row), default=(0, 0)
+        )
+        unfinished = tail.count('"') % 2 or re.search(r"\d[eE][-+]?$|[-+]$|\0", tail)
+        self._cut = bool(unfinished) or (len(cells), len(cells[-1].lstrip("+-"))) < shortest
+        return whole + "\n" if self._cut else text
+
+    def _parse(self, text: str) -> pd.DataFrame:
+        layout = self.layout
+        # pandas drops what lies past the columns that it is given, so give it one to spare.
+        names = range(layout.width + 1)
+        try:
+            frame = pd.read_csv(
+                io.StringIO(text),
+                sep=r"\s+" if layout.delimiter == SPACES else layout.delimiter,
+                decimal=layout.decimal,
+                header=None,
+                names=list(names),
+                index_col=False,
+                dtype={f.position: str for f in layout.fields if f.is_stamp or f.thousands},
+                keep_default_na=False,
+                na_values={field.position: ["nan", "NaN"] for field in layout.fields}
+                | {names[-1]: [""]},
+                skipinitialspace=True,
+                low_memory=False,
+            )
+        except pd.errors.EmptyDataError:
+            return pd.DataFrame()
+        except pd.errors.ParserError:
+            frame = None
+        if frame is not None and frame[names[-1]].isna().all():
+            return frame
+        return self._parse(self._without_long_lines(text))
+
+    def _without_long_lines(self, text: str) -> str:
+        """Empty the remarks that have more cells than the table. Samples that do are refused."""
+        lines, delimiter = text.split("\n"), self.layout.delimiter
+        for index, line in enumerate(lines):
+            cells = split(line, delimiter)
+            if len(cells) <= self.layout.width and not line.count('"') % 2:
+                continue
+            if not any(cells[self.layout.width :]) and not line.count('"') % 2:
+                lines[index] = line.rstrip(f"{delimiter} ")
+            elif re.match(r"[-+.\d]", cells[0]):
+                raise Refusal(
+                    f"has {len(cells)} cells in line {self._line + index + 1}, where other lines "
+                    f"have {self.layout.width}: {line[:60].strip()}. Correct or remove that line."
+                )
+            else:
+                lines[index] = "remark"
+        if (tidy := "\n".join(lines)) == text:
+            raise Refusal(f"has a malformed line after line {self._line}. Export it again.")
+        return tidy
+
+    def _column(
+        self, cells: "pd.Series[Any]", field: Field
+    ) -> tuple[FloatArray, BoolArray, BoolArray]:
+        """A column's numbers, which of its cells are empty, and which hold words."""
+        if cells.dtype.kind in "iuf":
+            nowhere = np.zeros(len(cells), bool)
+            return cells.to_numpy(np.float64), nowhere, nowhere
+        texts = cells.fillna("nan").astype(str).str.strip()
+        if field.is_stamp:
+            values = self._seconds(texts, field)
+        else:
+            digits = texts.str.translate(SPELLING | dict.fromkeys(map(ord, field.thousands or "")))
+            values = pd.to_numeric(digits.str.replace(",", "."), errors="coerce").to_numpy(
+                np.float64
+            )
+        blank = (texts == "").to_numpy(bool)
+        worded = np.isnan(values) & ~blank
+        worded[worded] = [not re.fullmatch(NO_NUMBER, text) for text in texts[worded]]
+        return values, blank, worded
+
+    def _seconds(self, texts: "pd.Series[str]", field: Field) -> FloatArray:
+        """Time stamps as seconds. Minutes and seconds suffice, and leave no date to misread."""
+        parts = texts.str.replace(",", ".").str.extract(TIME_OF_DAY).astype(np.float64).to_numpy()
+        seconds: FloatArray = 60 * parts[:, 0] + parts[:, 1]
+        known = np.isfinite(seconds)
+        if known.any():
+            last = self._last_stamp.get(field.position, seconds[known][0])
+            seconds[known] = np.unwrap(np.append(last, seconds[known]), period=3600)[1:]
+            self._last_stamp[field.position] = seconds[known][-1]
+        return seconds

@@ -1,0 +1,223 @@
+"""Finding the flaws of a signal before it is judged, and mending the small ones."""
+
+import math
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from faultshot.arrays import BoolArray, FloatArray, IntArray
+from faultshot.recordings.matching import take_channels
+from faultshot.recordings.problems import Problem
+from faultshot.recordings.recording import Recording
+
+if TYPE_CHECKING:
+    from faultshot.signals.speed import Rotation
+
+_FEWEST_SAMPLES = 64
+# Past this share of clipped samples, the impacts that carry the diagnosis are mostly cut off.
+_MOST_CLIPPED = 0.05
+_MOST_MISSING = 0.1
+# Gaps dent the envelope, and many of them have a rhythm that could pass for a fault's.
+_MOST_GAPS, _MOST_GAPS_A_SECOND = 5, 2
+# Gaps up to this long are bridged by a line. Longer ones get the mean, which adds no slope.
+_BRIDGED = 3
+# A live signal with fine steps does not repeat one value this often.
+_HELD = 16
+# A coarsely quantised one does, but not for this long.
+_HELD_SECONDS = 0.25
+_FEW_LEVELS = 8
+# The top level of a quantised sine holds up to 2.4 times the samples of the next. More is a rail.
+_PILE_UP = 3
+# With fewer turns, orders are resolved more coarsely than 0.1, and a cage turns under four times.
+_FEWEST_TURNS = 10
+
+
+@dataclass(frozen=True)
+class Screening:
+    """A recording with its short gaps mended, and all that is wrong with it."""
+
+    recording: Recording
+    problems: tuple[Problem, ...]
+
+    @property
+    def reason(self) -> str | None:
+        """Why the recording is unusable, or None if it can be used."""
+        return " ".join(problem.text for problem in self.problems if problem.fatal) or None
+
+
+def screen(recording: Recording) -> Screening:
+    """Check for clipping, gaps and dead sensors, and add the problems found while reading.
+
+    A flat channel among live ones is dropped, and named in `Recording.dead`, unless the user or
+    `match_channels` chose the channels. Then it is fatal.
+    """
+    problems = list(recording.problems)
+    count, samples = recording.signal.shape
+    if samples < _FEWEST_SAMPLES:
+        text = f"It holds only {samples} samples. Record a second or more."
+        return Screening(recording, (*problems, Problem(text, fatal=True)))
+    signal, dead = recording.signal, {}
+    for index, name in enumerate(recording.channels):
+        subject = f"Channel {name}" if count > 1 else "The signal"
+        row = recording.signal[index]
+        if cause := _why_dead(row):
+            dead[index] = f"{subject} {cause}"
+            continue
+        gaps = _find_gaps(row, recording.sample_rate)
+        if gaps is None:
+            problems += _level_problems(row, subject)
+            continue
+        problems += [_gap_problem(gaps, subject, recording.seconds)]
+        if not gaps.all():
+            problems += _level_problems(row[~gaps], subject)
+            signal = signal.copy() if signal is recording.signal else signal
+            _mend(signal[index], gaps)
+    if signal is not recording.signal:
+        recording = replace(recording, signal=signal)
+    if dead and len(dead) < count and not recording.chosen:
+        problems += [Problem(f"{text}, and was left out.") for text in dead.values()]
+        names = (*recording.dead, *(recording.channels[index] for index in dead))
+        live = [index for index in range(count) if index not in dead]
+        recording = replace(take_channels(recording, live), dead=names)
+    else:
+        advice = "Check the sensor, its cable and the choice of channel."
+        problems += [Problem(f"{text}. {advice}", fatal=True) for text in dead.values()]
+    return Screening(recording, tuple(dict.fromkeys(problems)))
+
+
+def speed_problems(recording: Recording, rotation: "Rotation | None") -> tuple[Problem, ...]:
+    """Whether the recording has enough shaft turns, and a sample rate that suits its orders."""
+    if rotation is None:
+        return ()
+    problems = []
+    if rotation.total_turns < _FEWEST_TURNS:
+        text = (
+            f"The shaft turns only {rotation.total_turns:.1f} times, which blurs the fault lines. "
+            f"Record {2 * _FEWEST_TURNS * 60 / rotation.rpm:.2g} s or more."
+        )
+        problems.append(Problem(text))
+    if recording.orders and recording.orders.strikes:
+        highest = max(recording.orders.strikes.values()) * rotation.rpm / 60
+        needed = 2.56 * 3 * highest  # Three harmonics, below an analyser's anti-alias filter.
+        if recording.sample_rate < needed:
+            text = (
+                f"The sample rate of {recording.sample_rate:g} Hz is too low for faults that strike "
+                f"at up to {highest:.0f} Hz. Record at {needed:.0f} Hz at the very least."
+            )
+            problems.append(Problem(text, fatal=recording.sample_rate < 2 * highest))
+    return tuple(problems)
+
+
+def _why_dead(row: FloatArray) -> str | None:
+    low, high = row.min(), row.max()
+    if not (math.isfinite(low) and math.isfinite(high)):
+        finite = row[np.isfinite(row)]
+        return _why_dead(finite) if finite.size else "holds no numbers, only NaN"
+    if low == high:
+        return "is flat"
+    if not (row[1:] < row[:-1]).any() or not (row[1:] > row[:-1]).any():
+        return "only moves one way, as no vibration does"
+    return None
+
+
+def _runs(mask: BoolArray) -> tuple[IntArray, IntArray]:
+    """The starts and stops of the runs of True."""
+    edges = np.flatnonzero(np.diff(mask, prepend=False, append=False))
+    return edges[::2], edges[1::2]
+
+
+def _find_gaps(row: FloatArray, sample_rate: float) -> BoolArray | None:
+    """Where samples are NaN, or a dropout left zeros or held the last value. None if nowhere."""
+    gaps = ~np.isfinite(row)
+    held = row[1:] == row[:-1]
+    for span in (1, 2, 4, 7):  # After these, each True stands for 16 equal samples.
+        held = held[span:] & held[:-span]
+    if held.any():
+        starts, stops = _runs(held)
+        stops = stops + _HELD - 1
+        real = _are_dropouts(np.where(gaps, row[np.argmin(gaps)], row), starts, stops, sample_rate)
+        for start, stop in zip(starts[real], stops[real], strict=True):
+            gaps[start:stop] = True
+    return gaps if gaps.any() else None
+
+
+def _are_dropouts(
+    row: FloatArray, starts: IntArray, stops: IntArray, sample_rate: float
+) -> BoolArray:
+    """Which runs of one value are dropouts, rather than clipping or coarse quantisation."""
+    real = np.ones(len(starts), bool)
+    for sign in (1, -1):
+        rail = (sign * row).max()
+        inner = sign * row[sign * row < rail]
+        # Zeros far from a signal with an offset are at its extreme too, but it never nears them.
+        if inner.size and (rail != 0 or rail - inner.max() < 0.25 * np.ptp(inner)):
+            real &= sign * row[starts] != rail
+    steps = np.abs(np.diff(row, prepend=row[0], append=row[-1]))
+    moves = steps[steps > 0]
+    smallest = 1.5 * moves.min(initial=np.inf)
+    gentle = np.minimum(steps[starts], steps[stops]) < smallest
+    if gentle.mean() > 0.5 and np.count_nonzero(moves < smallest) > 0.1 * len(moves):
+        real[:] = False
+    return real | (stops - starts > _HELD_SECONDS * sample_rate)
+
+
+def _gap_problem(gaps: BoolArray, subject: str, seconds: float) -> Problem:
+    starts, stops = _runs(gaps)
+    share = float(gaps.mean())
+    wide = np.count_nonzero(stops - starts > _BRIDGED)
+    what = (
+        f"{len(starts)} gap{'s' * (len(starts) > 1)} of NaN, zeros or held values "
+        f"({100 * share:.2g}% of its samples)"
+    )
+    if share > _MOST_MISSING or wide > max(_MOST_GAPS, _MOST_GAPS_A_SECOND * seconds):
+        advice = "Record it again, or choose a whole part with --start and --stop."
+        return Problem(f"{subject} is missing too much: it has {what}. {advice}", fatal=True)
+    return Problem(f"{subject} has {what}, now filled in.")
+
+
+def _mend(row: FloatArray, gaps: BoolArray) -> None:
+    good = np.flatnonzero(~gaps)
+    row[gaps] = np.interp(np.flatnonzero(gaps), good, row[good])
+    mean = row[good].mean(dtype=np.float64)
+    starts, stops = _runs(gaps)
+    wide = stops - starts > _BRIDGED
+    for start, stop in zip(starts[wide], stops[wide], strict=True):
+        row[start:stop] = mean
+
+
+def _level_problems(row: FloatArray, subject: str) -> list[Problem]:
+    """Clipping, and a signal so weak that the converter resolves only a few levels of it."""
+    if np.count_nonzero(row[1:] == row[:-1]) > 0.05 * len(row):
+        levels = len(np.unique(row))
+        if levels <= 2:
+            text = (
+                f"{subject} takes no more than two values: it is a dead sensor, a tachometer, or "
+                "wholly clipped. Check the sensor, the gain and the choice of channel."
+            )
+            return [Problem(text, fatal=True)]
+        if levels <= _FEW_LEVELS and not _clipped(row) + _clipped(-row):
+            return [Problem(f"{subject} takes only {levels} values. Raise the recorder's gain.")]
+    clipped = _clipped(row) + _clipped(-row)
+    share = clipped / len(row)
+    if share > _MOST_CLIPPED:
+        text = f"{subject} is heavily clipped ({share:.0%} of its samples). Record at a lower gain."
+        return [Problem(text, fatal=True)]
+    return [Problem(f"{subject} is clipped in {clipped} samples.")] if clipped else []
+
+
+def _clipped(row: FloatArray) -> int:
+    """How many samples pile up against the top of the signal's range."""
+    high = row.max()
+    band = 0.02 * (high - row.min())
+    near = row >= high - band
+    count = int(np.count_nonzero(near))
+    if count < 3 or not band:
+        return 0
+    on_rail = int(np.count_nonzero(row == high))
+    if on_rail >= 3 and on_rail > _PILE_UP * np.count_nonzero(row == row[row < high].max()):
+        return on_rail
+    # An amplifier that saturates before the converter leaves a rail with noise on it.
+    below = np.count_nonzero(row >= high - 2 * band) - count
+    lasting = np.count_nonzero(near[2:] & near[1:-1] & near[:-2]) > 0.05 * count
+    return count if lasting and count > max(20, (_PILE_UP + 1) * below) and below else 0

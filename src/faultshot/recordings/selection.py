@@ -1,0 +1,216 @@
+"""Which channels and samples of an open file make up its recording."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+
+import numpy as np
+
+from faultshot.recordings.channels import Channel, Survey, rates_agree
+from faultshot.recordings.columns import Setup
+from faultshot.recordings.limits import MAX_LOADED_VALUES
+from faultshot.recordings.names import listed, unit_key
+from faultshot.recordings.problems import Problem, Refusal
+from faultshot.recordings.recording import Recording
+from faultshot.recordings.roles import meaning
+
+# More than this are likelier to be windows cut from one signal than sensors on one machine.
+_MOST_UNCHOSEN = 16
+# Channels of one acquisition end a little apart when it is cut off in mid-write.
+_LENGTH_SLACK = 0.1
+
+
+@dataclass(frozen=True)
+class Selection:
+    """One choice of channels, which holds for every block of the file."""
+
+    survey: Survey
+    setup: Setup
+    file: str
+    base: Recording | None
+    """The recording in memory that stands in for a file."""
+    channels: Sequence[Channel]
+    tach: Channel | None
+    dead: tuple[str, ...]
+    sample_rate: float
+    samples: int
+    rpm: float | None
+    problems: tuple[Problem, ...]
+
+    @property
+    def span(self) -> range:
+        """The samples from the user's start to their stop."""
+        return self._clip(range(self.samples), self.setup.start, self.setup.stop)
+
+    def between(self, start: float, stop: float) -> range:
+        """The samples of `span` between two times, in seconds from the start of the file."""
+        return self._clip(self.span, start, stop)
+
+    def parts(self, seconds: float) -> list[range]:
+        """`span` in equal parts of about `seconds`."""
+        span = self.span
+        count = max(1, min(len(span), int(len(span) / (seconds * self.sample_rate) + 0.5)))
+        edges = [span.start + len(span) * part // count for part in range(count + 1)]
+        return [range(first, last) for first, last in pairwise(edges)]
+
+    def read(self, span: range) -> Recording:
+        """The recording of the samples in `span`."""
+        if len(span) * len(self.channels) > MAX_LOADED_VALUES:
+            raise Refusal(
+                f"is too long to hold in memory at once: over {MAX_LOADED_VALUES:,} values. "
+                "Choose a part with --start and --stop."
+            )
+        wanted = [*self.channels, *([self.tach] if self.tach else [])]
+        rows = self.survey.contents.read([channel.track for channel in wanted], span)
+        tach = rows.pop() if self.tach else None
+        if self.base and self.base.tach is not None:
+            tach = self.base.tach[span.start : span.stop]
+        setup = self.setup
+        return Recording(
+            np.stack(rows),
+            self.sample_rate,
+            label=setup.label,
+            condition=setup.condition,
+            specimen=setup.specimen,
+            rpm=self.rpm,
+            tach=tach,
+            pulses_per_rev=setup.pulses_per_rev or 1,
+            orders=setup.orders,
+            teeth=setup.teeth,
+            channels=tuple(channel.name for channel in self.channels),
+            units=tuple(channel.track.unit or setup.unit for channel in self.channels),
+            file=self.file,
+            start=self._origin + span.start / self.sample_rate,
+            chosen=bool(setup.channel or (self.base and self.base.chosen)),
+            dead=self.dead,
+            problems=self.problems,
+        )
+
+    @property
+    def _origin(self) -> float:
+        return self.base.start if self.base else 0.0
+
+    def _clip(self, span: range, start: float | None, stop: float | None) -> range:
+        def sample(seconds: float) -> int:
+            return round(
+                min(max((seconds - self._origin) * self.sample_rate, span.start), span.stop)
+            )
+
+        clipped = range(sample(start or 0), span.stop if stop is None else sample(stop))
+        if not clipped:
+            first, last = (
+                self._origin + edge / self.sample_rate for edge in (span.start, span.stop)
+            )
+            raise Refusal(
+                f"runs from {first:g} to {last:g} s, so it has nothing from {start or 0:g} s"
+                f"{'' if stop is None else f' to {stop:g} s'}. Correct start and stop."
+            )
+        return clipped
+
+
+def select(survey: Survey, setup: Setup, *, file: str, base: Recording | None) -> Selection:
+    """Choose the vibration channels and the tachometer, and settle their sample rate."""
+    problems = [*survey.contents.problems, *map(Problem, setup.notes)]
+    tach = survey.find(setup.tach_channel) if setup.tach_channel else None
+    dead: list[Channel] = []
+    if setup.channel:
+        channels = [survey.find(name) for name in setup.channel]
+        if len({*channels, tach} - {None}) < len(channels) + bool(tach):
+            raise Refusal(f"has one channel chosen twice. Its channels are {survey.describe()}.")
+    elif base and base.chosen:
+        channels = [channel for channel in survey.channels if channel is not tach]
+    else:
+        channels, dead = _vibration(survey, tach)
+    problems += [Problem(f"Channel {c.name} is flat, and was left out.") for c in dead]
+    problems += _doubts(channels, setup)
+    rpm = setup.rpm or survey.stated_rpm()
+    if tach is None and not (base and base.tach is not None) and (setup.pulses_per_rev or not rpm):
+        pulses = [
+            c for c in survey.channels if c not in channels and survey.role(c) == "tachometer"
+        ]
+        if len(pulses) == 1 and setup.pulses_per_rev:
+            tach = pulses[0]
+        elif pulses:
+            advice = "To use it, pass --tach-channel and --pulses-per-rev."
+            problems.append(Problem(f"Channel {pulses[0].name} looks like a tachometer. {advice}"))
+    if tach and meaning(tach.track) == "speed" and survey.role(tach) == "speed":
+        raise Refusal(
+            f"holds a speed in channel {tach.name}, not a tachometer's pulses. "
+            "Leave out --tach-channel, and pass --rpm."
+        )
+    used = [*channels, *([tach] if tach else [])]
+    sample_rate = _sample_rate(survey, used, setup.sample_rate)
+    samples = min(channel.track.samples for channel in used)
+    longest = max(channel.track.samples for channel in used)
+    if samples < (1 - _LENGTH_SLACK) * longest:
+        raise _ask(survey, "channels of different lengths")
+    if samples < longest:
+        problems.append(Problem(f"The channels differ in length, so {samples} samples were read."))
+    problems += [problem for channel in used for problem in channel.problems]
+    if (
+        setup.stop
+        and setup.stop > (end := (base.start if base else 0) + samples / sample_rate) * 1.01
+    ):
+        problems.append(Problem(f"The file ends at {end:.4g} s, before stop ({setup.stop:g} s)."))
+    names = (*(base.dead if base else ()), *(channel.name for channel in dead))
+    found = tuple(dict.fromkeys(problems))
+    return Selection(
+        survey, setup, file, base, channels, tach, names, sample_rate, samples, rpm, found
+    )
+
+
+def _ask(survey: Survey, cause: str) -> Refusal:
+    return Refusal(
+        f"holds {cause}: {survey.describe()}. Choose with --channel, or add a channel column."
+    )
+
+
+def _vibration(survey: Survey, tach: Channel | None) -> tuple[list[Channel], list[Channel]]:
+    """The channels to use where the user chose none, and the flat ones that are left out."""
+    others = [channel for channel in survey.channels if channel is not tach]
+    if len(others) == 1 and meaning(others[0].track) not in ("speed", "tachometer"):
+        return others, []  # Whatever is wrong with it, `screen` says so more exactly.
+    roles = {channel: survey.role(channel) for channel in others}
+    live = [channel for channel in others if roles[channel] in ("vibration", "unclear")]
+    dead = [channel for channel in others if roles[channel] == "flat"]
+    if not live and dead:
+        return dead, []
+    if not live:
+        raise _ask(survey, "no channel that looks like vibration")
+    if len(live) > _MOST_UNCHOSEN:
+        raise _ask(survey, f"{len(live)} channels, too many to use unasked")
+    if len(live) > 1 and any(roles[channel] == "unclear" for channel in live):
+        raise _ask(survey, "channels that may or may not be vibration")
+    if len({channel.track.group for channel in live}) > 1:
+        endings = {channel.name.replace("/", ".").rpartition(".")[2] for channel in live}
+        if len(endings) < len(live) or any(meaning(c.track) is None for c in live):
+            raise _ask(survey, "signals that may be separate recordings")
+    return live, dead
+
+
+def _doubts(channels: Sequence[Channel], setup: Setup) -> list[Problem]:
+    problems = []
+    for channel in channels:
+        unit = channel.track.unit
+        if meaning(channel.track) in ("speed", "tachometer", "other"):
+            text = f"Channel {channel.name} was used, though its name or unit is not of vibration."
+            problems.append(Problem(text))
+        if unit and setup.unit and unit_key(unit) != unit_key(setup.unit):
+            text = f"Channel {channel.name} states its unit as {unit}, so {setup.unit} was ignored."
+            problems.append(Problem(text))
+    return problems
+
+
+def _sample_rate(survey: Survey, channels: Sequence[Channel], given: float | None) -> float:
+    rates = [channel.sample_rate(given) for channel in channels]
+    known = [rate for rate in rates if rate]
+    if known and (len(known) < len(rates) or not rates_agree(min(known), max(known))):
+        shown = listed(f"{rate:g} Hz" if rate else "not stated" for rate in rates)
+        raise _ask(survey, f"channels at different sample rates ({shown})")
+    if not known:
+        unclear = any(channel.axis_step for channel in channels)
+        raise Refusal(
+            f"does not state its sample rate{' or the unit of its time column' * unclear}. "
+            "Pass --sample-rate, or add a sample_rate column."
+        )
+    return known[0]

@@ -1,0 +1,85 @@
+"""From whatever the user names to a list of recordings that are yet to be read."""
+
+import os
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, TypeAlias
+
+from faultshot.errors import InputError, UsageError
+from faultshot.recordings.columns import make_setup, parse_options
+from faultshot.recordings.entry import Entry, filled_in
+from faultshot.recordings.folders import folder_entries
+from faultshot.recordings.manifest import find_manifest, manifest_entries
+from faultshot.recordings.names import label_key
+from faultshot.recordings.readers import FORMAT_OF
+from faultshot.recordings.recording import Recording
+
+Source: TypeAlias = "str | os.PathLike[str] | Recording | Entry | Iterable[Source]"
+
+
+def resolve(source: Source, **columns: object) -> list[Entry]:
+    """The recordings in a file, a folder, a manifest, a `Recording`, or a sequence of these.
+
+    `columns` are the manifest's columns, and fill in for recordings without a value. No signal
+    is read yet, so a recording that is missing or damaged fails only when it is loaded.
+    """
+    entries = list(_entries(source, parse_options(columns)))
+    if not entries:
+        raise UsageError("No recordings were given. Name a file, a folder or a manifest.")
+    first = entries[0]
+    if len(entries) == 1 and isinstance(first.source, Path) and first.origin is None:
+        if first.source.suffix.lower() not in FORMAT_OF and not os.path.lexists(first.source):
+            raise InputError(f"{first.file} does not exist. Check the path.")
+    for column in ("label", "condition", "specimen"):
+        entries = _one_spelling(entries, column)
+    return entries
+
+
+def read(path: str | os.PathLike[str], **columns: object) -> Recording:
+    """The recording in one file. `columns` are as in a manifest, such as `sample_rate=25600`."""
+    entries = resolve(path, **columns)
+    if len(entries) > 1:
+        raise UsageError(f"{path} holds {len(entries)} recordings. Name one of them to read.")
+    return entries[0].load()
+
+
+def _entries(source: Source, defaults: Mapping[str, Any]) -> Iterator[Entry]:
+    if isinstance(source, Entry):
+        yield replace(source, setup=filled_in(source.setup, make_setup({}, defaults)))
+    elif isinstance(source, Recording):
+        yield Entry.of(source, make_setup({}, defaults))
+    elif isinstance(source, str | os.PathLike):
+        if not os.fspath(source):
+            raise UsageError("An empty path was given. Name a file, a folder or a manifest.")
+        path = Path(source)
+        if os.path.isdir(path):  # noqa: PTH112 - Path.is_dir raises on a name that is too long.
+            yield from folder_entries(path, defaults)
+        elif manifest := find_manifest(path):
+            yield from manifest_entries(manifest, defaults)
+        else:
+            yield Entry(path, make_setup({}, defaults))
+    elif isinstance(source, Iterable) and not isinstance(source, bytes | Mapping):
+        for part in source:
+            yield from _entries(part, defaults)
+    else:
+        raise UsageError(
+            f"A source is a path, a Recording or a list of these, not {type(source).__name__}. "
+            "Wrap an array as Recording(array, sample_rate)."
+        )
+
+
+def _one_spelling(entries: list[Entry], column: str) -> list[Entry]:
+    """Give texts that differ only in case or spaces their commonest spelling, in any order."""
+    counts = Counter(text for entry in entries if (text := getattr(entry, column)))
+    best = {label_key(text): text for text in sorted(counts, key=lambda t: (counts[t], t))}
+    changes: dict[str, Any] = {
+        t: {column: best[label_key(t)]} for t in counts.keys() - best.values()
+    }
+    return [
+        replace(entry, setup=replace(entry.setup, **changes[text]))
+        if (text := getattr(entry, column)) in changes
+        else entry
+        for entry in entries
+    ]
