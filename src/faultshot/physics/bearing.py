@@ -1,0 +1,233 @@
+"""A bearing's diagnosis from its fault orders and the shaft's speed, with no labelled example."""
+
+import math
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from faultshot.arrays import FloatArray
+from faultshot.physics.bursts import Bursts, find_bursts
+from faultshot.physics.envelope import SHAFT_DRIFT, Envelopes, demodulate
+from faultshot.physics.families import HARMONICS, SURE, SUSPECT, Family, find_families, unexplained
+from faultshot.physics.line_evidence import DOUBTS, PARTS, describe_bursts, describe_family, listing
+from faultshot.physics.lines import CLEAR
+from faultshot.physics.orders import FaultOrders
+from faultshot.signals.rotation import Rotation
+from faultshot.signals.spectra import Spectrum
+from faultshot.verdicts import Evidence, Status
+
+LABELS = ("healthy", "inner", "outer", "ball", "cage")
+_COLUMNS = {"outer": "bpfo", "inner": "bpfi", "ball": "bsf", "cage": "ftf"}
+
+# Naming a fault takes lines sharp enough to tell the orders apart. Clearing a bearing also takes
+# a few turns of the cage, which carries a damaged ball through the load once in 2.5 turns.
+_TURNS_TO_NAME, _TURNS_TO_CLEAR = 5, 9
+# Impacts ring at a kilohertz or more, in a band several fault frequencies wide.
+_LOWEST_RINGING_HZ, _BAND_IN_STRIKES = 1200, 5
+# The depth of impacts at no known order from which a bearing is not cleared.
+_STRANGE = 0.5
+# A second fault must be this share as deep as the first to count as more than its side effect.
+_SECOND = 0.4
+
+Sign = Family | Bursts
+
+
+@dataclass(frozen=True, eq=False)
+class BearingFindings:
+    """What the envelope of a recording says about one bearing."""
+
+    status: Status
+    verdict: str | None
+    probabilities: dict[str, float]
+    """For each of `LABELS`. They grade the evidence, and are fitted to no data."""
+    novelty: float
+    """From 0 to 1: how much of what was seen no fault of this bearing explains."""
+    reason: str | None
+    """Why there is no verdict."""
+    strengths: dict[str, float]
+    """From 0 to 1, for each fault with a known order: how surely it shows, on any machine."""
+    evidence: tuple[Evidence, ...]
+    spectrum: Spectrum
+    """The envelope order spectrum that shows the finding best."""
+    band: tuple[float, float]
+    """The band of that envelope, in Hz."""
+    channel: int
+    """Its row of the signal, from 0."""
+
+
+def examine_bearing(
+    signal: FloatArray, *, sample_rate: float, rotation: Rotation, orders: FaultOrders
+) -> BearingFindings:
+    """Look for each fault's strikes in (channels, samples)."""
+    top_strike = max([*orders.strikes.values(), 4])
+    envelopes = demodulate(
+        np.atleast_2d(signal),
+        sample_rate=sample_rate,
+        rotation=rotation,
+        max_order=(HARMONICS + 0.5) * top_strike,
+    )
+    families = find_families(envelopes, rotation=rotation, orders=orders)
+    bursts, roughness = find_bursts(envelopes, orders)
+    signs = _reconcile(families, bursts, rotation, orders)
+    strengths = dict.fromkeys(orders.strikes, 0.0) | {s.fault: s.strength for s in signs}
+    suspects = [sign for sign in signs if sign.strength >= SUSPECT]
+
+    left = unexplained(envelopes, families, rotation=rotation, orders=orders)
+    left = left[(left.prominence > CLEAR) & envelopes.whitened[left.row]]
+    stray = math.sqrt(left.energy(len(envelopes.values)).max())
+    strangeness = max(stray, roughness)
+    status: Status = "uncertain"
+    verdict = None
+    novelty = (
+        strangeness**2 / (strangeness**2 + _STRANGE**2) * (1 - max(strengths.values(), default=0))
+    )
+    blind = _blind_spot(rotation, sample_rate, top_strike, orders)
+    if suspects:
+        verdict, reason = _name(suspects, rotation)
+    elif strangeness > _STRANGE:
+        status, novelty = "unknown", max(novelty, 0.5)
+        order = float(left.order[np.argmax(left.height)]) if stray > roughness else None
+        reason = _strange(order, rotation, blind)
+    elif not blind and _is_hiss(envelopes, rotation):
+        status, novelty = "unknown", 1.0
+        reason = (
+            "The signal is noise with no sign of a turning machine. Check the sensor, its "
+            "mounting and the channel, and that the machine was running."
+        )
+    else:
+        verdict, reason = (None, blind) if blind else ("healthy", None)
+
+    shaft_hz = rotation.rpm / 60
+    evidence = [
+        describe_family(sign, envelopes, orders=orders, shaft_hz=shaft_hz)
+        if isinstance(sign, Family)
+        else describe_bursts(sign, envelopes, orders=orders, shaft_hz=shaft_hz)
+        for sign in suspects
+    ]
+    if not suspects and strengths:
+        parts = listing([PARTS[fault] for fault in strengths])
+        text = f"No band's envelope shows a family of lines at the orders of the {parts}."
+        evidence.append(Evidence("no lines", text, {"faults": list(strengths)}))
+    row = suspects[0].row if suspects else envelopes.most_telling(SHAFT_DRIFT[rotation.source])
+    return BearingFindings(
+        status="diagnosed" if verdict else status,
+        verdict=verdict,
+        probabilities=_probabilities(strengths, verdict, suspected=bool(suspects)),
+        novelty=novelty,
+        reason=reason,
+        strengths=strengths,
+        evidence=tuple(evidence),
+        spectrum=envelopes.spectrum(row),
+        band=(float(envelopes.bands[row, 0]), float(envelopes.bands[row, 1])),
+        channel=int(envelopes.channels[row]),
+    )
+
+
+def _reconcile(
+    families: list[Family], bursts: Bursts | None, rotation: Rotation, orders: FaultOrders
+) -> list[Sign]:
+    """One sign for each fault, strongest first, without those that another fault brings along."""
+    signs: dict[str, Sign] = {family.fault: family for family in families}
+    deepest = max(
+        (f.depth for f in families if f.strength >= SURE and f.fault != "cage"), default=0
+    )
+    if deepest:
+        signs = {
+            f.fault: f if f.depth >= _SECOND * deepest else replace(f, strength=f.strength / 4)
+            for f in families
+        }
+    elif bursts and bursts.strength > getattr(signs.get(bursts.fault), "strength", 0):
+        # The width of a burst's hump leaves no room for doubt about the speed as well.
+        doubted = rotation.source == "nominal"
+        signs[bursts.fault] = replace(bursts, strength=min(bursts.strength, 0.6 if doubted else 1))
+    if "cage" in signs:
+        # The cage carries the balls through the load, so their faults show its order too.
+        others = max((s.strength for s in signs.values() if s.fault != "cage"), default=0)
+        ceiling = 0.2 if others >= SURE else 0.6 if others >= SUSPECT or not orders.bsf else 1
+        signs["cage"] = replace(signs["cage"], strength=min(signs["cage"].strength, ceiling))
+    return sorted(signs.values(), key=lambda sign: (-sign.strength, -sign.depth))
+
+
+def _name(suspects: list[Sign], rotation: Rotation) -> tuple[str | None, str | None]:
+    """The verdict, or the reason for giving none."""
+    first = suspects[0]
+    sure = [PARTS[sign.fault] for sign in suspects if sign.strength >= SURE]
+    if rotation.total_turns < _TURNS_TO_NAME:
+        return None, _too_short(rotation)
+    if len(sure) > 1:
+        return None, f"More than one fault shows: the {listing(sure)} each have deep lines."
+    if sure:
+        return first.fault, None
+    parts = listing([PARTS[sign.fault] for sign in suspects])
+    if isinstance(first, Bursts):
+        return None, (
+            f"Impacts come in bursts at about the interval of the {PARTS[first.fault]}, too "
+            "irregularly to name a fault. Record for longer, and measure again soon."
+        )
+    if first.doubt:
+        return None, f"There are lines at the order of the {parts}, but {DOUBTS[first.doubt]}."
+    return None, (
+        f"There are lines at the order of the {parts}, too shallow or too few to name a fault. "
+        "This may be an early one: measure again soon, close to the bearing."
+    )
+
+
+def _blind_spot(
+    rotation: Rotation, sample_rate: float, top_strike: float, orders: FaultOrders
+) -> str | None:
+    """Why a fault could have gone unseen, if it could."""
+    needed = 2 * max(_LOWEST_RINGING_HZ, _BAND_IN_STRIKES * top_strike * rotation.rpm / 60)
+    if rotation.total_turns < _TURNS_TO_CLEAR:
+        return _too_short(rotation)
+    if sample_rate < needed:
+        return (
+            f"No fault was found, but {sample_rate:,.0f} Hz is too low a sample rate to show "
+            f"impacts. Record at {needed:,.0f} Hz at least, and at 12,000 Hz or more if you can."
+        )
+    if missing := [fault for fault in _COLUMNS if fault not in orders.strikes]:
+        return (
+            f"The {listing([PARTS[fault] for fault in missing])} could not be checked. Supply "
+            f"{listing([_COLUMNS[fault] for fault in missing])}, or the bearing's name or geometry."
+        )
+    if rotation.source == "nominal" and rotation.problems:
+        return f"No fault was found, but the speed is in doubt. {' '.join(rotation.problems)}"
+    return None
+
+
+def _too_short(rotation: Rotation) -> str:
+    return (
+        f"The shaft turns only {rotation.total_turns:.1f} times, too few to judge the bearing. "
+        f"Record at least {math.ceil(60 * 30 / rotation.rpm)} s."
+    )
+
+
+def _strange(order: float | None, rotation: Rotation, blind: str | None) -> str:
+    found = f"deep lines, led by {order:.2f} orders," if order else "strong, irregular impacts"
+    advice = "Check the fault orders, and look at other bearings and gears nearby."
+    if rotation.source != "tachometer":
+        advice += " If the speed changes or differs from rpm, supply a tachometer."
+    return f"The envelope has {found} that fit no known fault of this bearing. {blind or advice}"
+
+
+def _is_hiss(envelopes: Envelopes, rotation: Rotation) -> bool:
+    if (
+        envelopes.tonal
+        or rotation.source == "refined"
+        or (envelopes.lines.prominence > CLEAR).any()
+    ):
+        return False
+    # A changing speed smears every tone, so with a tachometer a resonance is sign enough.
+    return rotation.source == "nominal" or envelopes.flat
+
+
+def _probabilities(
+    strengths: dict[str, float], verdict: str | None, *, suspected: bool
+) -> dict[str, float]:
+    """Each strength as odds against a healthy bearing, with a little left for every label."""
+    unseen = 0.02 if verdict or suspected else 0.25
+    odds = {"healthy": 1.0}
+    for fault in LABELS[1:]:
+        strength = strengths.get(fault, 0)
+        odds[fault] = unseen + strength**2 / (1.02 - strength) ** 1.5
+    total = sum(odds.values())
+    return {label: 0.98 * odds[label] / total + 0.02 / len(LABELS) for label in LABELS}

@@ -1,0 +1,168 @@
+"""The rhythm of impacts: envelopes of several bands, against the shaft's angle."""
+
+import math
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from scipy import fft
+
+from faultshot.arrays import BoolArray, FloatArray, IntArray
+from faultshot.physics.lines import CLEAR, Lines, find_lines
+from faultshot.signals.rotation import Rotation
+from faultshot.signals.spectra import Spectrum, amplitude_spectrum, noise_floor
+from faultshot.signals.windows import standardise
+
+# The spectrum is cut into this many equal bands, twice as it is and twice whitened. The counts
+# share no border, so a resonance that one of them splits is whole in another.
+_PLAIN_SPLITS, _WHITE_SPLITS = (3, 8), (1, 4)
+# Unbalance, misalignment and the like lie below this order, and would drown the impacts.
+_LOWEST_ORDER = 20
+# Whitening cuts every tone down to this many times the median of the noise around it.
+_TONE_LIMIT = 2.5
+# Noise passes this many times its median in no bin of even a very long recording.
+_TONE = 6
+# Whitening lifts a quiet part of the spectrum by 60 dB at most: the rest is rounding.
+_MOST_GAIN = 1000
+# A longer segment than this splits a line as the slip wanders, and tells no more.
+_SEGMENT_TURNS = 160
+# Samples faded at each end, so that the step between the ends does not ring like an impact.
+_FADE = 32
+
+SHAFT_DRIFT = {"tachometer": 0.0005, "refined": 0.0015, "nominal": 0.0015}
+"""How far from a whole order, as a share, a shaft harmonic may appear."""
+
+
+@dataclass(frozen=True, eq=False)
+class Envelopes:
+    """One row for each band of each channel."""
+
+    values: FloatArray
+    """(rows, samples) at equal steps of angle, as shares of each row's mean, less 1."""
+    samples_per_turn: int
+    step_rate: float
+    """The mean number of those samples in a second."""
+    max_order: float
+    bands: FloatArray
+    """(rows, 2), in Hz."""
+    channels: IntArray
+    whitened: BoolArray
+    """Rows in which tones were removed first, so that their beats make no lines."""
+    tonal: bool
+    """Whether the signal holds any steady tone."""
+    flat: bool
+    """Whether its noise is as loud at all frequencies, with no resonance."""
+
+    @property
+    def resolution(self) -> float:
+        """The distance in orders at which two lines begin to part."""
+        return 1 / min(self.values.shape[-1] / self.samples_per_turn, _SEGMENT_TURNS)
+
+    @cached_property
+    def spectra(self) -> Spectrum:
+        """(rows, bins) in orders. The height of a line is its depth of modulation."""
+        return amplitude_spectrum(
+            self.values,
+            sample_rate=self.samples_per_turn,
+            segment=_SEGMENT_TURNS * self.samples_per_turn,
+            padding=2,
+        ).up_to(self.max_order)
+
+    @cached_property
+    def lines(self) -> Lines:
+        return find_lines(self.spectra, resolution=self.resolution)
+
+    def spectrum(self, row: int) -> Spectrum:
+        return Spectrum(self.spectra.axis, self.spectra.values[row].copy())
+
+    def most_telling(self, drift: float) -> int:
+        """The row with the deepest clear lines. Those off the shaft's harmonics count most."""
+        clear = self.lines[self.lines.prominence > CLEAR]
+        rows = len(self.values)
+        energy = clear.energy(rows) + 9 * clear[~clear.on_multiples(1, drift=drift)].energy(rows)
+        return int(np.argmax(energy))
+
+
+def envelope_order_spectrum(
+    signal: FloatArray, *, sample_rate: float, rotation: Rotation, max_order: float = 32
+) -> Spectrum:
+    """Envelope spectrum in shaft orders of (samples,), in the band that shows most.
+
+    Amplitudes are relative to the mean envelope, so they do not depend on the sensor's gain.
+    """
+    envelopes = demodulate(
+        signal[None], sample_rate=sample_rate, rotation=rotation, max_order=max_order
+    )
+    return envelopes.spectrum(envelopes.most_telling(SHAFT_DRIFT[rotation.source]))
+
+
+def demodulate(
+    signal: FloatArray, *, sample_rate: float, rotation: Rotation, max_order: float
+) -> Envelopes:
+    """The envelopes of (channels, samples) in bands wide enough for half of `max_order`."""
+    length = fft.next_fast_len(max(signal.shape[-1], 8), real=True)
+    spectrum = fft.rfft(_fade(standardise(signal)), length)[:, 1:]
+    bin_hz = sample_rate / length
+    bins_per_order = rotation.rpm / 60 / bin_hz
+    size = np.abs(spectrum)
+    stride = 1 + size.shape[-1] // 8192
+    floor = noise_floor(size[:, ::stride], width=round(max(6 * bins_per_order, 64) / stride))
+    floor = np.maximum(floor, floor.max(axis=-1, keepdims=True) / _MOST_GAIN)
+    quiet, loud = np.quantile(
+        floor[:, : max(1, floor.shape[-1] * 3 // 4) : 8], [0.05, 0.95], axis=-1
+    )
+    floor = np.repeat(floor, stride, axis=-1)[:, : size.shape[-1]]
+    white = spectrum * (1 / np.maximum(floor, size / _TONE_LIMIT))
+
+    first = round(min(_LOWEST_ORDER * bins_per_order, size.shape[-1] / 4))
+    span = size.shape[-1] - first
+    most_bands = max(1, int(span / (max_order / 2 * bins_per_order)))
+    samples_per_turn = math.ceil(2.6 * max_order)
+    steps = max(4, int(rotation.total_turns * samples_per_turn))
+    angles = np.linspace(0, min(steps / samples_per_turn, rotation.total_turns), steps + 1)
+    borders = np.interp(angles, rotation.turns, rotation.times) * bin_hz
+
+    values, bands, channels, whitened = [], [], [], []
+    for source, splits in ((spectrum, _PLAIN_SPLITS), (white, _WHITE_SPLITS)):
+        for count in sorted({min(split, most_bands, span) for split in splits}):
+            width = span // count
+            pieces = source[:, first : first + count * width].reshape(-1, width)
+            values.append(_envelopes(pieces, borders))
+            lows = (first + width * np.tile(np.arange(count), len(signal))) * bin_hz
+            bands.append(np.column_stack([lows, lows + width * bin_hz]))
+            channels.append(np.repeat(np.arange(len(signal)), count))
+            whitened.append(np.full(len(pieces), source is white))
+    return Envelopes(
+        np.concatenate(values),
+        samples_per_turn,
+        samples_per_turn * rotation.rpm / 60,
+        max_order,
+        np.concatenate(bands),
+        np.concatenate(channels),
+        np.concatenate(whitened),
+        tonal=bool((size > _TONE * floor)[:, round(bins_per_order / 2) :].any()),
+        flat=bool((loud < 2 * quiet).all()),
+    )
+
+
+def _fade(signal: FloatArray) -> FloatArray:
+    reach = min(_FADE, signal.shape[-1] // 2)
+    rise = np.sin(np.linspace(0, np.pi / 2, reach, dtype=np.float32)) ** 2
+    signal[:, :reach] *= rise
+    signal[:, signal.shape[-1] - reach :] *= rise[::-1]
+    return signal
+
+
+def _envelopes(pieces: FloatArray, borders: FloatArray) -> FloatArray:
+    """Mean envelopes of (rows, bins) spectra between `borders`, which are shares of the length."""
+    length = fft.next_fast_len(pieces.shape[-1])
+    size = np.abs(fft.ifft(pieces, length))
+    place = np.clip(borders * length, 0, length)
+    index = np.minimum(place.astype(np.int64), length - 1)
+    mean = size[:, : index[-1] + 1].mean(axis=-1, keepdims=True)
+    size -= mean
+    size /= np.where(mean > 0, mean, 1)
+    sums = np.cumsum(size, axis=-1)[:, index]
+    sums -= size[:, index] * (index + 1 - place).astype(np.float32)
+    means: FloatArray = np.diff(sums) / np.maximum(np.diff(place), 1e-6).astype(np.float32)
+    return means
