@@ -12,7 +12,7 @@ from faultshot.signals.spectra import Spectrum, amplitude_spectrum
 # Bins of 1 Hz at any length and sample rate, so the noise levels of two profiles compare.
 _SEGMENT_SECONDS = 1
 _SPECTRUM_POINTS = 2400
-_ENVELOPE_POINTS = 1200
+ENVELOPE_POINTS = 1200
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,7 +35,7 @@ def measure_profile(
     envelope = None
     if rotation:
         full = envelope_order_spectrum(signal, sample_rate=sample_rate, rotation=rotation)
-        envelope = keep_peaks(full, _ENVELOPE_POINTS)
+        envelope = keep_peaks(full, ENVELOPE_POINTS)
     rms = float(signal.std(dtype=np.float64))
     return Profile(keep_peaks(spectrum, _SPECTRUM_POINTS), envelope, rms)
 

@@ -1,0 +1,67 @@
+"""Signals and spectra in few bytes, for `templates/diagnosis.js` to unpack."""
+
+import base64
+from typing import Any
+
+import numpy as np
+from scipy import fft
+
+from faultshot.arrays import FloatArray
+from faultshot.physics.profile import Profile
+
+# A spectrogram's 256 colours span this many decibels below its highest cell.
+_SPECTROGRAM_DB = 80
+
+
+def pack_amplitudes(values: FloatArray) -> dict[str, Any]:
+    """16 bits a value. They hold the fourth root, so a line 100 dB down keeps three digits."""
+    peak = float(np.abs(values).max(initial=0)) or 1.0
+    roots = np.sign(values) * np.abs(values / peak) ** 0.25
+    return {"peak": peak, "roots": _text(np.rint(32767 * roots), "<i2")}
+
+
+def pack_profile(profile: Profile) -> dict[str, Any]:
+    """Both spectra, with their axes in full precision."""
+    return {
+        name: spectrum and {"axis": _text(spectrum.axis, "<f4"), **pack_amplitudes(spectrum.values)}
+        for name, spectrum in (("spectrum", profile.spectrum), ("envelope", profile.envelope))
+    }
+
+
+def pack_waveform(signal: FloatArray, *, sample_rate: float, points: int) -> dict[str, Any]:
+    """(samples,) whole if `points` allow, or else each stretch's lowest and highest, in order."""
+    step = 1 / sample_rate
+    thinned = len(signal) > points
+    if thinned:
+        width = -(-2 * len(signal) // points)
+        stretches = np.pad(signal, (0, -len(signal) % width), mode="edge").reshape(-1, width)
+        places = np.sort([stretches.argmin(axis=1), stretches.argmax(axis=1)], axis=0).T
+        signal = np.take_along_axis(stretches, places, axis=1).ravel()
+        step *= width / 2
+    return {"step": step, "thinned": thinned, **pack_amplitudes(signal)}
+
+
+def pack_spectrogram(signal: FloatArray, *, sample_rate: float, side: int) -> dict[str, Any]:
+    """Levels of (samples,) in at most `side` x `side` cells of one byte. Every sample counts."""
+    rows = max(1, min(side, len(signal) // 16))
+    frames = np.lib.stride_tricks.sliding_window_view(signal, 2 * rows)[::rows]
+    window = np.hanning(2 * rows + 2)[1:-1].astype(np.float32)
+    heights = np.abs(fft.rfft(frames * window)[:, :rows]) * (2 / window.sum())
+    group = -(-len(frames) // side)
+    starts = np.arange(0, len(frames), group)
+    power = np.add.reduceat(np.square(heights, dtype=np.float64), starts)
+    power /= np.diff(starts, append=len(frames))[:, None]
+    levels = 10 * np.log10(np.maximum(power.T, np.finfo(np.float64).tiny))
+    lowest = float(levels.max()) - _SPECTROGRAM_DB
+    return {
+        "cells": _text(np.rint((levels - lowest).clip(0) * 255 / _SPECTROGRAM_DB), "u1"),
+        "columns": len(starts),
+        "seconds": group * rows / sample_rate,
+        "hz": sample_rate / (2 * rows),
+        "lowest": lowest,
+        "db": _SPECTROGRAM_DB / 255,
+    }
+
+
+def _text(values: FloatArray, dtype: str) -> str:
+    return base64.b64encode(values.astype(dtype).tobytes()).decode("ascii")
