@@ -6,10 +6,11 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from faultshot.arrays import FloatArray
-from faultshot.physics.bursts import Bursts, find_bursts
+from faultshot.physics.attribution import DOUBTFUL, SLIGHT, Attribution, FaultLines
+from faultshot.physics.bursts import Bursts, Irregularity
 from faultshot.physics.envelope import SHAFT_DRIFT, Envelopes, demodulate
-from faultshot.physics.families import HARMONICS, SURE, SUSPECT, Family, find_families, unexplained
-from faultshot.physics.line_evidence import DOUBTS, PARTS, describe_bursts, describe_family, listing
+from faultshot.physics.families import HARMONICS, SURE, SUSPECT
+from faultshot.physics.line_evidence import DOUBTS, PARTS, describe_bursts, describe_lines, listing
 from faultshot.physics.lines import CLEAR
 from faultshot.physics.orders import FaultOrders
 from faultshot.signals.rotation import Rotation
@@ -25,11 +26,13 @@ _TURNS_TO_NAME, _TURNS_TO_CLEAR = 5, 9
 # Impacts ring at a kilohertz or more, in a band several fault frequencies wide.
 _LOWEST_RINGING_HZ, _BAND_IN_STRIKES = 1200, 5
 # The depth of impacts at no known order from which a bearing is not cleared.
-_STRANGE = 0.5
+_STRANGE = 0.45
 # A second fault must be this share as deep as the first to count as more than its side effect.
 _SECOND = 0.4
+# Standard errors from which strikes a ball's interval apart keep the cage from being named.
+_ECHO = 2
 
-Sign = Family | Bursts
+Sign = FaultLines | Bursts
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,15 +69,16 @@ def examine_bearing(
         rotation=rotation,
         max_order=(HARMONICS + 0.5) * top_strike,
     )
-    families = find_families(envelopes, rotation=rotation, orders=orders)
-    bursts, roughness = find_bursts(envelopes, orders)
-    signs = _reconcile(families, bursts, rotation, orders)
+    attribution = Attribution(envelopes, rotation, orders)
+    irregularity = Irregularity(envelopes, orders)
+    signs = _reconcile(attribution, irregularity)
     strengths = dict.fromkeys(orders.strikes, 0.0) | {s.fault: s.strength for s in signs}
     suspects = [sign for sign in signs if sign.strength >= SUSPECT]
 
-    left = unexplained(envelopes, families, rotation=rotation, orders=orders)
+    left = attribution.strays
     left = left[(left.prominence > CLEAR) & envelopes.whitened[left.row]]
     stray = math.sqrt(left.energy(len(envelopes.values)).max())
+    roughness = irregularity.depth
     strangeness = max(stray, roughness)
     status: Status = "uncertain"
     verdict = None
@@ -99,8 +103,8 @@ def examine_bearing(
 
     shaft_hz = rotation.rpm / 60
     evidence = [
-        describe_family(sign, envelopes, orders=orders, shaft_hz=shaft_hz)
-        if isinstance(sign, Family)
+        describe_lines(sign, envelopes, orders=orders, shaft_hz=shaft_hz)
+        if isinstance(sign, FaultLines)
         else describe_bursts(sign, envelopes, orders=orders, shaft_hz=shaft_hz)
         for sign in suspects
     ]
@@ -123,28 +127,32 @@ def examine_bearing(
     )
 
 
-def _reconcile(
-    families: list[Family], bursts: Bursts | None, rotation: Rotation, orders: FaultOrders
-) -> list[Sign]:
+def _reconcile(attribution: Attribution, irregularity: Irregularity) -> list[Sign]:
     """One sign for each fault, strongest first, without those that another fault brings along."""
-    signs: dict[str, Sign] = {family.fault: family for family in families}
-    deepest = max(
-        (f.depth for f in families if f.strength >= SURE and f.fault != "cage"), default=0
-    )
-    if deepest:
-        signs = {
-            f.fault: f if f.depth >= _SECOND * deepest else replace(f, strength=f.strength / 4)
-            for f in families
-        }
-    elif bursts and bursts.strength > getattr(signs.get(bursts.fault), "strength", 0):
-        # The width of a burst's hump leaves no room for doubt about the speed as well.
-        doubted = rotation.source == "nominal"
-        signs[bursts.fault] = replace(bursts, strength=min(bursts.strength, 0.6 if doubted else 1))
+    signs: dict[str, Sign] = {sign.fault: sign for sign in attribution.faults}
+
+    def hold(fault: str, ceiling: float) -> None:
+        signs[fault] = replace(signs[fault], strength=min(signs[fault].strength, ceiling))
+
+    if sure := [s.depth for s in signs.values() if s.strength >= SURE and s.fault != "cage"]:
+        for sign in attribution.faults:
+            if sign.depth < _SECOND * max(sure):
+                hold(sign.fault, sign.strength / 4)
+    elif (bursts := irregularity.bursts()) and (
+        bursts.fault not in signs or bursts.strength > signs[bursts.fault].strength
+    ):
+        signs[bursts.fault] = bursts
+        # A burst's interval is too rough to leave room for doubt about the speed as well.
+        if attribution.rotation.source == "nominal":
+            hold(bursts.fault, DOUBTFUL)
+
+    # The cage carries the balls through the load, so their faults show its order too.
     if "cage" in signs:
-        # The cage carries the balls through the load, so their faults show its order too.
         others = max((s.strength for s in signs.values() if s.fault != "cage"), default=0)
-        ceiling = 0.2 if others >= SURE else 0.6 if others >= SUSPECT or not orders.bsf else 1
-        signs["cage"] = replace(signs["cage"], strength=min(signs["cage"].strength, ceiling))
+        if others >= SURE:
+            hold("cage", SLIGHT)
+        elif others >= SUSPECT or not attribution.orders.bsf or irregularity.ball_echo() > _ECHO:
+            hold("cage", DOUBTFUL)
     return sorted(signs.values(), key=lambda sign: (-sign.strength, -sign.depth))
 
 

@@ -6,26 +6,30 @@ burst they still follow one another at the ball's own interval, which the autoco
 """
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from scipy import fft, ndimage
 
-from faultshot.arrays import FloatArray
+from faultshot.arrays import FloatArray, IntArray
 from faultshot.physics.envelope import Envelopes
+from faultshot.physics.families import SUSPECT
 from faultshot.physics.orders import FaultOrders
 from faultshot.signals.spectra import noise_floor
 
 # A ball slips most as it enters and leaves the load, which is when its bursts begin and end.
 _SLIP = 0.05
-# Lines are cut down to this many times the median power around them.
-_LINE_LIMIT = 6
+# Lines are cut down to this many times the median power within this many orders.
+_LINE_LIMIT, _LINE_WIDTH = 6, 0.15
 # The envelope of Gaussian noise varies by this share of its squared mean.
 _RAYLEIGH = 4 / np.pi - 1
 # Standard errors to strength: of strikes one interval apart, and of those two apart.
 _NEXT = ((2.5, 4), (0, 1))
 _NEXT_BUT_ONE = ((0, 2), (0.5, 1))
-# Depth to strength. A burst fills a small part of the time, so it averages shallower than a line.
-_DEPTHS = ((0.05, 0.1, 0.2), (0, 0.5, 1))
+# Depth to strength. Only what is left of the lines gives less than the first on a sound machine.
+_DEPTHS = ((0.1, 0.2, 0.3), (0, 0.5, 1))
+# A line this prominent is a steady rhythm, and its skirts would pass for bursts.
+_STEADY = 12
 
 
 @dataclass(frozen=True)
@@ -42,75 +46,116 @@ class Bursts:
     strength: float
 
 
-def find_bursts(envelopes: Envelopes, orders: FaultOrders) -> tuple[Bursts | None, float]:
-    """The clearest bursts at a fault's interval, and the depth of all impacts that make no line."""
-    strikes = {fault: order for fault, order in orders.strikes.items() if fault != "cage"}
-    rows = np.flatnonzero(envelopes.whitened)
-    per_turn = envelopes.samples_per_turn
-    lowest = min(strikes.values(), default=3)
-    residue = _without_lines(envelopes.values[rows], per_turn=per_turn, lowest=lowest / 2)
-    energy = np.mean(residue**2, axis=-1)
-    # Noise alone fluctuates less the more of its independent samples each step averages.
-    hz = np.diff(envelopes.bands[rows], axis=-1)[:, 0]
-    noise = _RAYLEIGH * np.minimum(1, 1.2 * envelopes.step_rate / hz)
-    roughness = float(np.sqrt(2 * np.maximum(energy - noise, 0).max()))
-    if not strikes or residue.shape[-1] < 8 * per_turn / lowest:
-        return None, roughness
+@dataclass(frozen=True)
+class Irregularity:
+    """What the whitened envelopes hold besides their steady lines."""
 
-    length = fft.next_fast_len(residue.shape[-1], real=True)
-    lags = np.arange(int(3 * per_turn / lowest) + 2)
-    similarity = fft.irfft(np.abs(fft.rfft(residue, length)) ** 2, length)[:, lags] / length
-    trials = np.geomspace(0.8 * lowest, 1.25 * max(strikes.values()), 200)
-    combs = sum(_between(similarity, k * per_turn / trials) for k in (1, 2))
-    row, trial = np.unravel_index(np.argmax(combs), np.shape(combs))
-    order, interval = float(trials[trial]), per_turn / trials[trial]
-    offsets = sorted((abs(order / at - 1), fault) for fault, at in strikes.items())
-    offset, fault = offsets[0]
-    if offset > _SLIP:
-        return None, roughness
+    envelopes: Envelopes
+    orders: FaultOrders
 
-    depth = float(np.sqrt(2 * max(0, _between(similarity, np.array([interval]))[row, 0])))
-    following, next_but_one = (_significance(residue[row], k * interval) for k in (1, 2))
-    strength = min(
-        np.interp(following, *_NEXT),
-        np.interp(next_but_one, *_NEXT_BUT_ONE),
-        np.interp(depth, *_DEPTHS),
-    )
-    # A damaged race is struck by every ball in turn, so bursts alone never name one.
-    if fault != "ball" or len(offsets) < 3 or offsets[1][0] < 2 * offset + 0.02:
-        strength = min(strength, 0.4)
-    return Bursts(fault, order, int(rows[row]), depth, following, float(strength)), roughness
+    @property
+    def depth(self) -> float:
+        """Of the steady modulation that would vary as much beyond what noise does."""
+        # Noise fluctuates less the more of its independent samples each step averages.
+        hz = np.diff(self.envelopes.bands[self._rows], axis=-1)[:, 0]
+        noise = _RAYLEIGH * np.minimum(1, self.envelopes.step_rate / hz)
+        excess = np.mean(self._residue**2, axis=-1) - noise
+        return float(np.sqrt(2 * max(excess.max(), 0)))
+
+    def bursts(self) -> Bursts | None:
+        """The strongest rhythm of strikes, if it has a fault's interval."""
+        per_turn, strikes = self.envelopes.samples_per_turn, self._strikes
+        if not strikes or not self._long_enough:
+            return None
+        trials = np.geomspace(0.8 * min(strikes.values()), 1.25 * max(strikes.values()), 300)
+        once, twice = (self._similarity(k * per_turn / trials) for k in (1, 2))
+        row, trial = np.unravel_index(np.argmax(once + twice), once.shape)
+        order = float(trials[trial])
+        (offset, fault), *others = sorted((abs(order / at - 1), f) for f, at in strikes.items())
+        if offset > _SLIP:
+            return None
+
+        depth = float(np.sqrt(2 * max(0, once[row, trial])))
+        following, next_but_one = (
+            _significance(self._residue[row], k * per_turn / order) for k in (1, 2)
+        )
+        strength = min(
+            np.interp(following, *_NEXT),
+            np.interp(next_but_one, *_NEXT_BUT_ONE),
+            np.interp(depth, *_DEPTHS),
+        )
+        lines = self.envelopes.lines
+        steady = (lines.prominence > _STEADY) & (lines.height > depth / 2) & (lines.order > order / 2)
+        if (steady & (lines.row == self._rows[row])).any():
+            return None
+        # A damaged race is struck by every ball in turn, so bursts alone never name one.
+        if fault != "ball" or len(others) < 2 or others[0][0] < 2 * offset + 0.02:
+            strength = min(strength, SUSPECT + 0.05)
+        return Bursts(fault, order, int(self._rows[row]), depth, following, float(strength))
+
+    def ball_echo(self) -> float:
+        """In standard errors: how surely an impact has another one a ball's interval later."""
+        if "ball" not in self._strikes or not self._long_enough:
+            return 0
+        interval = self.envelopes.samples_per_turn / self._strikes["ball"]
+        lags = interval * np.linspace(1 - _SLIP, 1 + _SLIP, 11)
+        similarity = self._similarity(lags)
+        row, lag = np.unravel_index(np.argmax(similarity), similarity.shape)
+        return _significance(self._residue[row], lags[lag])
+
+    @property
+    def _strikes(self) -> dict[str, float]:
+        return {fault: order for fault, order in self.orders.strikes.items() if fault != "cage"}
+
+    @property
+    def _long_enough(self) -> bool:
+        turns = self.envelopes.values.shape[-1] / self.envelopes.samples_per_turn
+        return bool(turns * min(self._strikes.values()) > 12)
+
+    @cached_property
+    def _rows(self) -> IntArray:
+        return np.flatnonzero(self.envelopes.whitened)
+
+    @cached_property
+    def _residue(self) -> FloatArray:
+        """(rows, samples) without steady lines, and without what is slower than the strikes."""
+        values, per_turn = self.envelopes.values[self._rows], self.envelopes.samples_per_turn
+        length = fft.next_fast_len(values.shape[-1], real=True)
+        spectrum = fft.rfft(values, length)
+        power = np.abs(spectrum) ** 2
+        width = max(16, round(_LINE_WIDTH * length / per_turn))
+        limit = _LINE_LIMIT * noise_floor(power, width=width)
+        spectrum *= np.sqrt(limit / np.maximum(power, limit))
+        residue = fft.irfft(spectrum, length)[:, : values.shape[-1]]
+        # A mean over no more than one interval leaves lags of an interval and more unbiased.
+        interval = per_turn / max(self._strikes.values(), default=5)
+        slow = ndimage.uniform_filter1d(residue, int(interval / 2) * 2 + 1, axis=-1)
+        fast: FloatArray = residue - slow
+        return fast
+
+    @cached_property
+    def _autocorrelation(self) -> FloatArray:
+        length = fft.next_fast_len(self._residue.shape[-1], real=True)
+        both: FloatArray = fft.irfft(np.abs(fft.rfft(self._residue, length)) ** 2, length) / length
+        return both
+
+    def _similarity(self, lags: FloatArray) -> FloatArray:
+        """(rows, lags): the autocorrelation, on a parabola through the three nearest samples."""
+        index = np.rint(lags).astype(np.int64)
+        t = lags - index
+        a, b, c = (self._autocorrelation[:, index + step] for step in (-1, 0, 1))
+        values: FloatArray = b + t * (c - a) / 2 + t * t * ((a + c) / 2 - b)
+        return values
 
 
-def _without_lines(values: FloatArray, *, per_turn: int, lowest: float) -> FloatArray:
-    """(rows, samples) without steady lines, and without what is slower than the order `lowest`."""
-    length = fft.next_fast_len(values.shape[-1], real=True)
-    spectrum = fft.rfft(values, length)
-    power = np.abs(spectrum) ** 2
-    turns = length / per_turn
-    limit = _LINE_LIMIT * noise_floor(power, width=max(16, round(0.15 * turns)))
-    orders = np.arange(spectrum.shape[-1], dtype=np.float32) / np.float32(turns)
-    gain = np.sqrt(limit / np.maximum(power, limit)) * np.minimum(orders / lowest, 1) ** 2
-    residue: FloatArray = fft.irfft(spectrum * gain, length)[:, : values.shape[-1]]
-    return residue
-
-
-def _between(values: FloatArray, places: FloatArray) -> FloatArray:
-    """(rows, samples) read at fractional `places`."""
-    index = places.astype(np.int64)
-    share = places - index
-    read: FloatArray = values[:, index] * (1 - share) + values[:, index + 1] * share
-    return read
-
-
-def _significance(values: FloatArray, interval: float) -> float:
-    """By how many standard errors (samples,) resembles itself `interval` samples later.
+def _significance(values: FloatArray, lag: float) -> float:
+    """By how many standard errors (samples,) resembles itself `lag` samples later.
 
     The error comes from the products themselves, so n chance pairs of knocks score at most
     the root of n, however loud they are.
     """
-    values = ndimage.uniform_filter1d(values, max(1, round(interval / 8)))
-    count = len(values) - int(interval) - 1
-    products = values[:count] * _between(values[None], np.arange(count) + interval)[0]
-    sums = np.add.reduceat(products, np.arange(0, count, max(1, round(interval / 2))))
+    whole, share = int(lag), float(lag % 1)
+    later = values[whole:-1] * (1 - share) + values[whole + 1 :] * share
+    products = values[: len(later)] * later
+    sums = np.add.reduceat(products, np.arange(0, len(products), max(1, round(lag / 2))))
     return float(sums.sum() / max(np.sqrt(sums @ sums), 1e-12))

@@ -2,9 +2,10 @@
 
 import math
 
+from faultshot.physics.attribution import FaultLines
 from faultshot.physics.bursts import Bursts
 from faultshot.physics.envelope import Envelopes
-from faultshot.physics.families import SURE, Family, carrier
+from faultshot.physics.families import SURE
 from faultshot.physics.orders import FaultOrders
 from faultshot.verdicts import Evidence
 
@@ -16,37 +17,39 @@ DOUBTS = {
     "speed": "the stated speed could not be confirmed, and at another speed they fit another "
     "source. Supply a tachometer or a measured rpm",
     "beat": "they may be two tones that beat, not impacts",
+    "unmodulated": "they lack the sidebands of a defect that turns through the load, and a motor "
+    "drive can make such lines",
 }
 
 
-def describe_family(
-    family: Family, envelopes: Envelopes, *, orders: FaultOrders, shaft_hz: float
+def describe_lines(
+    sign: FaultLines, envelopes: Envelopes, *, orders: FaultOrders, shaft_hz: float
 ) -> Evidence:
     """Evidence of kind `line`."""
-    expected = orders.strikes[family.fault]
-    decibels = 20 * math.log10(family.prominence)
-    numbers = [str(k) for k in family.harmonics]
+    expected = orders.strikes[sign.fault]
+    decibels = 20 * math.log10(sign.family.prominence)
+    numbers = [str(k) for k in sign.family.harmonics]
     text = (
         f"{'Harmonics' if len(numbers) > 1 else 'Harmonic'} {listing(numbers)} of "
-        f"{family.order:.3f} orders ({family.order * shaft_hz:.1f} Hz, "
-        f"{family.order / expected - 1:+.1%} from {_SYMBOLS[family.fault]}, the order of the "
-        f"{PARTS[family.fault]}) in the envelope of {_band(envelopes, family.row)}: "
-        f"{family.depth:.0%} deep and {decibels:.0f} dB above the noise"
+        f"{sign.order:.3f} orders ({sign.order * shaft_hz:.1f} Hz, "
+        f"{sign.order / expected - 1:+.1%} from {_SYMBOLS[sign.fault]}, the order of the "
+        f"{PARTS[sign.fault]}) in the envelope of {_band(envelopes, sign.row)}: "
+        f"{sign.depth:.0%} deep and {decibels:.0f} dB above the noise"
     )
-    if family.sidebands >= 2:
-        text += f", with sidebands at the {'cage' if family.fault == 'ball' else 'shaft'}'s speed"
-    if family.doubt:
-        text += f". But {DOUBTS[family.doubt]}"
-    elif family.strength < SURE:
+    if sign.sidebands >= 2:
+        text += f", with sidebands at the {'cage' if sign.fault == 'ball' else 'shaft'}'s speed"
+    if sign.doubt:
+        text += f". But {DOUBTS[sign.doubt]}"
+    elif sign.strength < SURE:
         text += ". That is too little to name a fault"
     return Evidence(
         "line",
         f"{text}.",
         {
-            **_common(family, envelopes, expected=expected, shaft_hz=shaft_hz),
-            "harmonics": list(family.harmonics),
-            "sidebands": family.sidebands,
-            "sideband_spacing": carrier(family.fault, orders),
+            **_common(sign, envelopes, expected=expected, shaft_hz=shaft_hz),
+            "harmonics": list(sign.family.harmonics),
+            "sidebands": sign.sidebands,
+            "sideband_spacing": round(sign.spacing, 4) if sign.spacing else None,
             "prominence": round(decibels, 1),
         },
     )
@@ -79,7 +82,7 @@ def _band(envelopes: Envelopes, row: int) -> str:
 
 
 def _common(
-    sign: Family | Bursts, envelopes: Envelopes, *, expected: float, shaft_hz: float
+    sign: FaultLines | Bursts, envelopes: Envelopes, *, expected: float, shaft_hz: float
 ) -> dict[str, object]:
     return {
         "fault": sign.fault,
