@@ -35,19 +35,20 @@ function lines(data, kind, hover, converted) {
 
 /** Cursors on the first `count` multiples of `at`, labelled in a row of their own. */
 function cursors({ label, legend, at, count, labelled = count, colour, bold }, row, top, unit) {
-  const x = [], y = [], text = [], hovertext = [], hoverinfo = [];
-  for (let k = 1; k <= count && k * at <= top; k++) {
-    x.push(k * at, k * at, null);
-    y.push(0, 1 - ROW * (row + 0.6), null);
-    text.push("", k > labelled ? "" : bold ? `<b> ${label(k)}</b>` : ` ${label(k)}`, "");
-    hovertext.push("", `${label(k)}: ${+(k * at).toPrecision(5)}${unit}`, "");
-    hoverinfo.push("skip", "text", "skip");
-  }
-  return {
-    name: legend, showlegend: Boolean(legend), x, y, text, hovertext, hoverinfo,
-    mode: "lines+text", textposition: "middle right", textfont: { color: colour },
+  const x = Array.from({ length: count }, (_, i) => (i + 1) * at).filter((place) => place <= top);
+  const height = 1 - ROW * (row + 0.6);
+  const stems = {
+    name: legend, legendgroup: legend, showlegend: Boolean(legend), mode: "lines", hoverinfo: "skip",
+    x: x.flatMap((place) => [place, place, null]), y: x.flatMap(() => [0, height, null]),
     line: { color: colour, width: 1, dash: bold ? "4px,2px" : "1px,3px" },
   };
+  const labels = {
+    legendgroup: legend, showlegend: false, mode: "text", x, y: x.map(() => height),
+    text: x.map((_, i) => (i < labelled ? ` ${label(i + 1)}` : "")), textposition: "middle right",
+    textfont: { color: colour, weight: bold ? "bold" : "normal" },
+    hovertext: x.map((place, i) => `${label(i + 1)}: ${+place.toPrecision(5)}${unit}`), hoverinfo: "text",
+  };
+  return [stems, labels];
 }
 
 /** Spectra from 0 to `end` with cursors behind them, and the button that switches their scale. */
@@ -66,7 +67,7 @@ function spectrumFigure(plot, traces, families, { end, titles, unit, log, least 
     Plotly.relayout(plot, { "yaxis2.type": type, "yaxis2.range": range, "yaxis2.tickmode": tickmode });
   };
   return {
-    traces: [...families.map((family, row) => cursors(family, row, top, unit)), ...traces],
+    traces: [...families.flatMap((family, row) => cursors(family, row, top, unit)), ...traces],
     layout: {
       xaxis: axis(titles[0], { range: [0, Math.min(end, top)], showgrid: false, tickformat: ",~f" }),
       yaxis: { range: [0, 1], visible: false, fixedrange: true },
@@ -146,7 +147,7 @@ function waveform(data, plot) {
     layout: {
       xaxis: axis("Time, s", { range: opening }),
       yaxis: axis(withUnit("Amplitude", data), { range: [-reach, reach] }),
-      margin: { l: 58, r: 10, t: 8, b: 38 },
+      margin: { l: 66, r: 10, t: 8, b: 38 },
     },
     drawn: () => plot.on("plotly_relayout", () => {
       const { x, y } = thin(plot.layout.xaxis.autorange ? whole : plot.layout.xaxis.range);
@@ -169,7 +170,7 @@ function spectrogram(data) {
     }],
     layout: {
       xaxis: axis("Time, s"), yaxis: axis("Frequency, Hz", { tickformat: ",~f" }),
-      margin: { l: 58, r: 58, t: 8, b: 38 },
+      margin: { l: 66, r: 58, t: 8, b: 38 },
     },
   };
 }

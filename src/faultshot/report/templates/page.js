@@ -1,5 +1,7 @@
 const INK = "#1c2733", SOFT = "#5b6875", RULE = "#e6eaee";
 
+const collator = new Intl.Collator(undefined, { numeric: true });
+
 /** The JSON in the script element with this id. */
 const embedded = (id) => JSON.parse(document.getElementById(id).textContent);
 
@@ -19,7 +21,6 @@ function sortBy(heading) {
   for (const other of heading.parentElement.cells) other.removeAttribute("aria-sort");
   heading.setAttribute("aria-sort", ascending ? "ascending" : "descending");
 
-  const collator = new Intl.Collator(undefined, { numeric: true });
   const compare = numeric ? (a, b) => a - b : collator.compare;
   const body = heading.closest("table").tBodies[0];
   const rows = Array.from(body.rows, (row) => {
@@ -54,8 +55,8 @@ function drawWhenNeeded(figures) {
     }
     const { traces, layout, drawn } = figures[plot.dataset.kind](embedded(plot.dataset.source), plot);
     Plotly.newPlot(plot, traces, {
-      margin: { l: 58, r: 10, t: 24, b: 38 },
-      legend: { orientation: "h", x: 0, y: 1, yanchor: "bottom", bgcolor: "transparent" },
+      margin: { l: 66, r: 10, t: 24, b: 38 },
+      legend: { orientation: "h", x: 0, y: 1, yanchor: "bottom", bgcolor: "transparent", traceorder: "normal" },
       hoverlabel: { bgcolor: "white", font: { color: INK, size: 12 } },
       ...layout, ...wanted,
     }, {

@@ -1,0 +1,49 @@
+const METHOD_COLOURS = [
+  "#1f4e79", "#d96b00", "#2e8b57", "#c62828", "#7b3fb3", "#00a0b0", "#8c6239",
+  "#d65fa6", "#6b7785", "#9a9a00", "#5aa0e0", "#f0b030", "#7cc47f", "#222222",
+];
+const colourOf = (index) => METHOD_COLOURS[index % METHOD_COLOURS.length];
+const shareAxis = (title, more) => axis(title, { range: [0, 1.05], tickformat: ".0%", ...more });
+
+function conditions(methods) {
+  const names = [...new Set(methods.flatMap((method) => method.conditions.map(([name]) => name)))];
+  names.sort(collator.compare);
+  return {
+    traces: methods.map((method, index) => ({
+      type: "bar", name: plain(method.name), marker: { color: colourOf(index) },
+      x: method.conditions.map(([name]) => names.indexOf(name)),
+      y: method.conditions.map(([, accuracy]) => accuracy),
+      hovertext: method.conditions.map(([name, accuracy]) =>
+        plain(`${method.name} at ${name}: ${(100 * accuracy).toFixed(1)}%`)),
+      hoverinfo: "text",
+    })),
+    layout: {
+      xaxis: axis("", { tickvals: [...names.keys()], ticktext: names.map(plain), showgrid: false, automargin: true }),
+      yaxis: shareAxis("Accuracy"), bargap: 0.3, showlegend: true,
+    },
+  };
+}
+
+function reliability(methods) {
+  const most = Math.max(...methods.flatMap((method) => method.reliability.map(({ count }) => count)));
+  const diagonal = {
+    x: [0, 1], y: [0, 1], mode: "lines", line: { color: SOFT, width: 1, dash: "dot" },
+    hoverinfo: "skip", showlegend: false,
+  };
+  const curves = methods.map(({ name, reliability: bins }, index) => ({
+    name: plain(name), x: bins.map((bin) => bin.confidence), y: bins.map((bin) => bin.accuracy),
+    mode: "lines+markers", line: { color: colourOf(index), width: 1 }, customdata: bins.map((bin) => bin.count),
+    marker: { size: bins.map(({ count }) => 4 + 14 * Math.sqrt(count / most)), opacity: 0.85 },
+    hovertemplate: "stated %{x:.0%}, right %{y:.0%}<br>tests: %{customdata}",
+  }));
+  const range = [-0.05, 1.05];
+  return {
+    traces: [diagonal, ...curves],
+    layout: {
+      xaxis: shareAxis("Stated probability", { range: [...range] }),
+      yaxis: shareAxis("Share that was right", { range }), showlegend: true,
+    },
+  };
+}
+
+drawWhenNeeded({ conditions, reliability });
