@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from faultshot.arrays import FloatArray
-from faultshot.recordings.clock import Clock, is_axis, read_clock
+from faultshot.recordings.clock import Clock, find_axes, read_clock
 from faultshot.recordings.limits import MAX_SAMPLE_RATE
 from faultshot.recordings.names import label_key, listed, split_unit
 from faultshot.recordings.problems import Problem, Refusal
@@ -16,6 +16,8 @@ from faultshot.recordings.roles import Role, assign_roles, is_in_rpm
 
 # Rates are often rounded: 48,828 for 48,828.125, or 66,670 for 66,666.67.
 _RATE_SLACK = 1e-3
+# A rate less sure than this moves the fault lines by a good part of their search range.
+_ROUGH_RATE = 0.006
 # A long file is judged on stretches spread over it. Each holds a pulse even at 100 rpm.
 _PROBES, _PROBE_SAMPLES = 8, 32_768
 _MOST_PROBED_VALUES = 2**22
@@ -42,9 +44,17 @@ class Channel:
         """The step of a time column whose unit is unknown."""
         return self.clock.step if self.clock and not self.clock.sample_rate else None
 
-    @property
-    def problems(self) -> tuple[Problem, ...]:
-        return self.clock.problems if self.clock else ()
+    def timing_problems(self, given: float | None) -> tuple[Problem, ...]:
+        """Doubts about when the samples were taken, where `given` is the user's sample rate."""
+        problems = self.clock.problems if self.clock else ()
+        timed = self.clock and self.clock.sample_rate
+        if self.track.rate_slack > _ROUGH_RATE and not (given or timed):
+            text = (
+                f"The file rounds its time step, so the sample rate may be "
+                f"{self.track.rate_slack:.1%} off. Pass the true one with --sample-rate."
+            )
+            return (*problems, Problem(text))
+        return problems
 
     def sample_rate(self, given: float | None = None) -> float | None:
         """The rate in Hz, from the file or else from the user. The two must not disagree."""
@@ -64,12 +74,12 @@ class Channel:
                 f"states a sample rate of {rate:g} Hz, but {given:g} Hz was given. "
                 "Correct sample_rate, or leave it out."
             )
-        if given and not rate and (step := self.axis_step):
-            if not any(rates_agree(step * given, 1000**power, 0.01) for power in range(4)):
-                raise Refusal(
-                    f"has a time column in steps of {step:g}, which does not fit the given "
-                    f"{given:g} Hz in any unit. Correct sample_rate, or remove that column."
-                )
+        step = None if rate else self.axis_step
+        if given and step and not any(rates_agree(step * given, 1000**n, 0.01) for n in range(4)):
+            raise Refusal(
+                f"has a time column in steps of {step:g}, which does not fit the given "
+                f"{given:g} Hz in any unit. Correct sample_rate, or remove that column."
+            )
         return given if given and (slack or not rate) else rate
 
 
@@ -78,36 +88,30 @@ class Survey:
 
     def __init__(self, contents: Contents) -> None:
         self.contents = contents
-        tracks = list(contents.tracks)
-        axes = [t for t in tracks if contents.has_axes and is_axis(t, self._probes[t])]
-        clocks = {axis: read_clock(contents, axis) for axis in axes}
-        signals = [track for track in tracks if track not in clocks]
+        axes = find_axes(self._probes) if contents.has_axes else []
+        self._clocks = {axis: read_clock(contents, axis) for axis in axes}
+        signals = [track for track in contents.tracks if track not in axes]
         if not signals:
             raise Refusal("holds a time column, but no signal. Export it with its channels.")
         counts = Counter(label_key(track.name) for track in signals)
         self.channels = []
         for number, track in enumerate(signals, 1):
-            name = track.name or str(number)
-            if track.name and counts[label_key(name)] > 1:
+            name = track.name.strip() or str(number)
+            if track.name and counts[label_key(track.name)] > 1:
                 name = f"{name} #{number}"
-            # Of several time columns, the nearest one before a signal is its own.
-            place = tracks.index(track)
-            fitting = [axis for axis in axes if axis.samples == track.samples and clocks[axis].step]
-            fitting.sort(
-                key=lambda axis: (
-                    axis.group != track.group,
-                    not clocks[axis].sample_rate,
-                    (place - tracks.index(axis)) % len(tracks),
-                )
-            )
-            clock = None
-            if fitting:
-                clock = clocks[fitting[0]]
-            elif broken := [
-                p for a in axes if a.samples == track.samples for p in clocks[a].problems
-            ]:
-                clock = Clock(problems=tuple(broken))
-            self.channels.append(Channel(number, name, track, clock))
+            self.channels.append(Channel(number, name, track, self._clock_of(track)))
+
+    def _clock_of(self, track: Track) -> Clock | None:
+        """Of several time columns, a signal's own is the nearest before it that tells a rate."""
+        tracks = self.contents.tracks
+
+        def remoteness(axis: Track) -> tuple[bool, bool, bool, int]:
+            clock = self._clocks[axis]
+            before = (tracks.index(track) - tracks.index(axis)) % len(tracks)
+            return not clock.sample_rate, not clock.step, axis.group != track.group, before
+
+        fitting = [axis for axis in self._clocks if axis.samples == track.samples]
+        return self._clocks[min(fitting, key=remoteness)] if fitting else None
 
     def role(self, channel: Channel) -> Role:
         return self._roles[channel.number - 1]
@@ -168,4 +172,4 @@ class Survey:
             for index, track in enumerate(alike):
                 values = np.concatenate([rows[index] for rows in stretches], dtype=np.float64)
                 probes[track] = values[np.isfinite(values)]
-        return probes
+        return {track: probes[track] for track in tracks}

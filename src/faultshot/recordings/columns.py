@@ -14,11 +14,10 @@ from faultshot.physics.kinematics import bearing_orders, reconcile_orders
 from faultshot.physics.orders import FaultOrders
 from faultshot.recordings.limits import MAX_SAMPLE_RATE
 from faultshot.recordings.names import RPM_UNITS, SECONDS_IN, as_text, unit_key
+from faultshot.recordings.readers.cells import GROUPED, plain
 
 _ORDERS = ("bpfo", "bpfi", "bsf", "ftf")
 _NO_VALUE = frozenset({"na", "n/a", "#n/a", "nan", "null", "none", "-", "\u2013", "\u2014"})
-GROUPED = r"[1-9]\d{0,2}(?:%s\d{3})+"
-"""A whole number in groups of three digits, given the pattern of the mark between them."""
 
 
 @dataclass(frozen=True)
@@ -58,7 +57,7 @@ class Quantity:
         if isinstance(value, numbers.Real) and not isinstance(value, bool):
             number = float(value)
         else:
-            text = re.sub(r"(?<=\d)[\s'\u2019](?=\d{3}\b)", "", str(value).strip().lstrip("'"))
+            text = plain(str(value).strip())
             match = re.fullmatch(r"([-+]?[\d.,]*\d[.,]?(?:[eE][-+]?\d+)?)\s*(.*)", text)
             if not match or (match[2] and unit_key(match[2]) not in self.units):
                 raise ValueError(f"is not a number of {next(iter(self.units))}")
@@ -184,6 +183,8 @@ def parse_options(options: Mapping[str, object]) -> dict[str, Any]:
             raise UsageError(f"{column.option} {given!r} {error}.") from None
         if value is not None:
             values[name] = value
+        elif given not in (None, "") and isinstance(column.kind, Quantity):
+            raise UsageError(f"{column.option} {given!r} is not a number.")
     try:
         make_setup({}, values)
     except InputError as error:

@@ -1,10 +1,9 @@
 """One recording that is yet to be read."""
 
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import AbstractContextManager, ExitStack, contextmanager
 from dataclasses import dataclass, field, fields, replace
 from pathlib import Path
-from typing import Any
 
 from faultshot.recordings.channels import Survey
 from faultshot.recordings.columns import Setup
@@ -82,7 +81,7 @@ class Entry:
             selection = self.select(survey)
             return selection.read(selection.between(start, stop))
 
-    def guard(self) -> Any:
+    def guard(self) -> AbstractContextManager[None]:
         """A context in which every failure to read becomes an InputError that names this entry."""
         return guarded(f"{self.file} ({self.origin})" if self.origin else self.file)
 

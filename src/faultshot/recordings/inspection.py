@@ -14,6 +14,7 @@ from faultshot.recordings.problems import Problem, Refusal
 from faultshot.recordings.roles import Role
 from faultshot.recordings.screening import screen, speed_problems
 from faultshot.recordings.selection import Selection
+from faultshot.signals.speed import find_rotation
 
 _BLOCK_SECONDS = 10
 _BLOCK_VALUES = 2**20
@@ -91,8 +92,6 @@ def _fatal(entry: Entry, error: InputError) -> Problem:
 
 def _examine(entry: Entry, selection: Selection) -> dict[str, Any]:
     """The speed and the problems. A bad stretch is fatal only if no other is usable."""
-    from faultshot.signals.speed import find_rotation
-
     with entry.guard():
         parts = selection.parts(_BLOCK_SECONDS)
     places: dict[Problem, list[float]] = {}
@@ -102,17 +101,13 @@ def _examine(entry: Entry, selection: Selection) -> dict[str, Any]:
             screening = screen(selection.read(span))
         block, problems = screening.recording, list(screening.problems)
         if not screening.reason:
-            try:
-                rotation = find_rotation(
-                    block.signal,
-                    sample_rate=block.sample_rate,
-                    rpm=block.rpm,
-                    tach=block.tach,
-                    pulses_per_rev=block.pulses_per_rev,
-                )
-            except InputError as error:
-                rotation = None
-                problems.append(Problem(str(error), fatal=True))
+            rotation = find_rotation(
+                block.signal,
+                sample_rate=block.sample_rate,
+                rpm=block.rpm,
+                tach=block.tach,
+                pulses_per_rev=block.pulses_per_rev,
+            )
             if rotation:
                 speeds.append(float(rotation.rpm))
                 sources.append(rotation.source)
@@ -145,7 +140,7 @@ def _gather(places: dict[Problem, list[float]], blocks: int, usable: bool) -> tu
 def _summaries(
     survey: Survey, selection: Selection | None, entry: Entry
 ) -> tuple[ChannelSummary, ...]:
-    levels = {}
+    levels: dict[Channel, float | None] = {}
     for samples in {channel.track.samples for channel in survey.channels}:
         alike = [channel for channel in survey.channels if channel.track.samples == samples]
         levels |= dict(zip(alike, _rms(survey, alike), strict=True))

@@ -1,5 +1,8 @@
 """Sizes far above real use, past which a file is refused before it exhausts the machine."""
 
+import zipfile
+from pathlib import Path
+
 from faultshot.recordings.problems import Refusal
 
 MAX_CHANNELS = 1024
@@ -21,6 +24,13 @@ def check_size(size: int, limit: int) -> None:
             f"holds {size / 1e9:.3g} GB, over the limit of {limit / 1e9:g} GB for its format. "
             "Split it, or save it as WAV, TDMS or NPY, which are read in blocks."
         )
+
+
+def check_unpacked_size(path: Path) -> None:
+    """Refuse a ZIP archive, such as a workbook, whose members are too large to read whole."""
+    if zipfile.is_zipfile(path):
+        with zipfile.ZipFile(path) as archive:
+            check_size(sum(member.file_size for member in archive.infolist()), MAX_WHOLE_BYTES)
 
 
 def check_channels(count: int) -> None:

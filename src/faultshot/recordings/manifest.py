@@ -12,10 +12,11 @@ from pathlib import Path
 from typing import Any
 
 from faultshot.errors import InputError
-from faultshot.recordings.columns import COLUMN_NAMED, GROUPED, Quantity, make_setup
+from faultshot.recordings.columns import COLUMN_NAMED, Quantity, make_setup
 from faultshot.recordings.entry import Entry
 from faultshot.recordings.names import as_text, label_key, unit_key, words
 from faultshot.recordings.readers import EXCEL, TEXT, guarded
+from faultshot.recordings.readers.cells import GROUPED
 from faultshot.recordings.readers.encoding import open_text
 
 # Enough of a table to find its header and see what stands below it.
@@ -119,21 +120,24 @@ def manifest_entries(manifest: Manifest, defaults: Mapping[str, Any]) -> list[En
     columns = _columns(manifest, mistakes)
     doubts = tuple(_misspelt(headings, set(columns.values())))
     decimal = _decimal_mark(manifest, columns)
-    width = max(index for index, cell in enumerate(headings) if as_text(cell)) + 1
     entries = []
     first_use: dict[object, tuple[int, str]] = {}
     for number, row in enumerate(manifest.rows[manifest.header + 1 :], manifest.header + 2):
         filled = [index for index, cell in enumerate(row) if as_text(cell)]
-        if not filled or row == headings or _is_comment(row, filled):
+        if (
+            not re.search(r"\w", "".join(map(str, row)))
+            or row == headings
+            or _is_comment(row, filled)
+        ):
             continue
-        cells = [*row, *[""] * width]
+        cells = [*row, *[""] * len(headings)]
         wrong = []
         if manifest.delimiter and filled[-1] >= len(headings):
             wrong.append(
                 f"It has more cells than the header. Put quotes around a value that holds "
                 f"{manifest.delimiter!r}."
             )
-        own = {}
+        own: dict[str, Any] = {}
         for index, name in columns.items():
             try:
                 value = COLUMN_NAMED[name].parse(_with_unit(cells[index], headings[index]), decimal)

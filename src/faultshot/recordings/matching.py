@@ -41,10 +41,10 @@ def match_channels(recording: Recording, wanted: tuple[str, ...]) -> Recording:
         if len(have) == 1 or recording.chosen or (unnamed and not recording.dead):
             rows = list(range(len(have)))
     if rows is None:
+        which = "ones, in that order," if len(wanted) > 1 else "one"
         raise InputError(
             f"{recording.file} has {_counted(have)}, but the model was trained on "
-            f"{_counted(wanted)}. Choose the matching {'ones, in that order,' if wanted[1:] else 'one'} "
-            "with --channel."
+            f"{_counted(wanted)}. Choose the matching {which} with --channel."
         )
     if rows != list(range(len(have))):
         recording = take_channels(recording, rows)

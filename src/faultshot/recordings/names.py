@@ -12,14 +12,17 @@ SECONDS_IN = {
     **dict.fromkeys(["ns", "nanosecond", "nanoseconds"], 1e-9),
     **dict.fromkeys(["min", "minutes"], 60.0),
 }
-VIBRATION_UNITS = frozenset(
-    "g gs g's gn mg m/s2 ms2 ms-2 m/s/s m/sec2 mm/s2 in/s2 m/s mm/s um/s in/s ips um mil mils".split()
+VIBRATION_UNITS = (
+    {"g", "gs", "g's", "gn", "mg"}
+    | {"m/s2", "ms2", "ms-2", "m/s/s", "m/sec2", "mm/s2", "in/s2"}
+    | {"m/s", "mm/s", "um/s", "in/s", "ips", "um", "mil", "mils"}
 )
-RPM_UNITS = frozenset("rpm 1/min r/min rev/min u/min min-1 tr/min".split())
-FREQUENCY_UNITS = frozenset("hz khz cpm order orders".split())
-OTHER_UNITS = frozenset(
-    "n kn newton newtons lbf nm pa kpa mpa bar psi a ma amps w kw °c °f degc degf c f k % db "
-    "deg ° rad rad/s".split()
+RPM_UNITS = {"rpm", "1/min", "r/min", "rev/min", "u/min", "min-1", "tr/min"}
+FREQUENCY_UNITS = {"hz", "khz", "cpm", "order", "orders"}
+OTHER_UNITS = (
+    {"n", "kn", "newton", "newtons", "lbf", "nm", "pa", "kpa", "mpa", "bar", "psi", "db"}
+    | {"a", "ma", "amps", "w", "kw", "%", "deg", "°", "rad", "rad/s"}
+    | {"°c", "°f", "degc", "degf", "c", "f", "k"}
 )
 _UNITS = frozenset(
     {*SECONDS_IN, *VIBRATION_UNITS, *RPM_UNITS, *FREQUENCY_UNITS, *OTHER_UNITS}
@@ -41,7 +44,8 @@ def as_text(value: object) -> str | None:
         value = None if value != value else str(value).removesuffix(".0")
     if value is None:
         return None
-    return " ".join(unicodedata.normalize("NFC", str(value)).split()) or None
+    printable = re.sub(r"[\x00-\x1f\x7f-\x9f]", " ", unicodedata.normalize("NFC", str(value)))
+    return " ".join(printable.split()) or None
 
 
 def words(name: str) -> list[str]:

@@ -105,7 +105,7 @@ class Recording:
         try:
             values = np.asarray(given)
             if values.dtype == object or np.ma.is_masked(given):
-                values = np.ma.asarray(given).astype(np.float64).filled(np.nan)
+                values = np.ma.filled(np.ma.asarray(given, np.float64), np.nan)
         except (TypeError, ValueError):
             raise self._error(f"{name} must be numbers, in rows of one length") from None
         if values.dtype.kind not in "biuf":

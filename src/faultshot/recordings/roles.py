@@ -144,9 +144,11 @@ def shape(values: FloatArray) -> Shape:
 
 
 def _is_regular(high: BoolArray, slack: float) -> bool:
-    """Whether `high` turns on at intervals that change by under `slack` from one to the next."""
-    intervals = np.diff(np.flatnonzero(high[1:] & ~high[:-1]))
-    if len(intervals) < 2 or np.median(intervals) < 4:
+    """Whether `high` turns on once or twice a period, and periods change by under `slack`."""
+    onsets = np.flatnonzero(high[1:] & ~high[:-1])
+    periods = np.diff(onsets[::2] if len(onsets) > 6 else onsets)
+    if len(periods) < 2 or np.median(periods) < 4:
         return False
-    changes = np.abs(np.diff(intervals))
-    return bool(np.mean(changes <= np.maximum(slack * intervals[1:], 1)) > 0.8)
+    # The ringing of impacts is regular too, but takes up little of the time.
+    steady = np.abs(np.diff(periods)) <= np.maximum(slack * periods[1:], 1)
+    return bool(np.average(steady, weights=periods[1:]) > 0.7)

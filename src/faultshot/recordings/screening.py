@@ -2,7 +2,6 @@
 
 import math
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -10,9 +9,7 @@ from faultshot.arrays import BoolArray, FloatArray, IntArray
 from faultshot.recordings.matching import take_channels
 from faultshot.recordings.problems import Problem
 from faultshot.recordings.recording import Recording
-
-if TYPE_CHECKING:
-    from faultshot.signals.speed import Rotation
+from faultshot.signals.speed import Rotation
 
 _FEWEST_SAMPLES = 64
 # Past this share of clipped samples, the impacts that carry the diagnosis are mostly cut off.
@@ -29,6 +26,8 @@ _HELD_SECONDS = 0.25
 _FEW_LEVELS = 8
 # The top level of a quantised sine holds up to 2.4 times the samples of the next. More is a rail.
 _PILE_UP = 3
+# The top 2% of a sine's range holds 3 times the samples of such a band just below.
+_NOISY_PILE_UP = 6
 # With fewer turns, orders are resolved more coarsely than 0.1, and a cage turns under four times.
 _FEWEST_TURNS = 10
 
@@ -86,7 +85,7 @@ def screen(recording: Recording) -> Screening:
     return Screening(recording, tuple(dict.fromkeys(problems)))
 
 
-def speed_problems(recording: Recording, rotation: "Rotation | None") -> tuple[Problem, ...]:
+def speed_problems(recording: Recording, rotation: Rotation | None) -> tuple[Problem, ...]:
     """Whether the recording has enough shaft turns, and a sample rate that suits its orders."""
     if rotation is None:
         return ()
@@ -102,8 +101,8 @@ def speed_problems(recording: Recording, rotation: "Rotation | None") -> tuple[P
         needed = 2.56 * 3 * highest  # Three harmonics, below an analyser's anti-alias filter.
         if recording.sample_rate < needed:
             text = (
-                f"The sample rate of {recording.sample_rate:g} Hz is too low for faults that strike "
-                f"at up to {highest:.0f} Hz. Record at {needed:.0f} Hz at the very least."
+                f"The sample rate of {recording.sample_rate:g} Hz is too low for faults that "
+                f"strike at up to {highest:.0f} Hz. Record at {needed:.0f} Hz at the very least."
             )
             problems.append(Problem(text, fatal=recording.sample_rate < 2 * highest))
     return tuple(problems)
@@ -210,14 +209,15 @@ def _clipped(row: FloatArray) -> int:
     """How many samples pile up against the top of the signal's range."""
     high = row.max()
     band = 0.02 * (high - row.min())
-    near = row >= high - band
-    count = int(np.count_nonzero(near))
+    count = int(np.count_nonzero(row >= high - band))
     if count < 3 or not band:
         return 0
     on_rail = int(np.count_nonzero(row == high))
     if on_rail >= 3 and on_rail > _PILE_UP * np.count_nonzero(row == row[row < high].max()):
         return on_rail
+    if 2 * on_rail > count:  # The steps are too coarse for the test below.
+        return 0
     # An amplifier that saturates before the converter leaves a rail with noise on it.
-    below = np.count_nonzero(row >= high - 2 * band) - count
-    lasting = np.count_nonzero(near[2:] & near[1:-1] & near[:-2]) > 0.05 * count
-    return count if lasting and count > max(20, (_PILE_UP + 1) * below) and below else 0
+    within = [np.count_nonzero(row >= high - bands * band) for bands in (3, 4)]
+    usual = (within[1] - count) / 3
+    return count if within[1] > within[0] and count > max(20, _NOISY_PILE_UP * usual) else 0

@@ -146,7 +146,9 @@ def select(survey: Survey, setup: Setup, *, file: str, base: Recording | None) -
         raise _ask(survey, "channels of different lengths")
     if samples < longest:
         problems.append(Problem(f"The channels differ in length, so {samples} samples were read."))
-    problems += [problem for channel in used for problem in channel.problems]
+    problems += [
+        problem for channel in used for problem in channel.timing_problems(setup.sample_rate)
+    ]
     if (
         setup.stop
         and setup.stop > (end := (base.start if base else 0) + samples / sample_rate) * 1.01
@@ -208,6 +210,8 @@ def _sample_rate(survey: Survey, channels: Sequence[Channel], given: float | Non
         shown = listed(f"{rate:g} Hz" if rate else "not stated" for rate in rates)
         raise _ask(survey, f"channels at different sample rates ({shown})")
     if not known:
+        if broken := [p for channel in channels for p in channel.timing_problems(given) if p.fatal]:
+            raise Refusal(f"has no usable sample rate. {broken[0].text}")
         unclear = any(channel.axis_step for channel in channels)
         raise Refusal(
             f"does not state its sample rate{' or the unit of its time column' * unclear}. "

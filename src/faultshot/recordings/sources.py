@@ -28,10 +28,14 @@ def resolve(source: Source, **columns: object) -> list[Entry]:
     entries = list(_entries(source, parse_options(columns)))
     if not entries:
         raise UsageError("No recordings were given. Name a file, a folder or a manifest.")
-    first = entries[0]
-    if len(entries) == 1 and isinstance(first.source, Path) and first.origin is None:
-        if first.source.suffix.lower() not in FORMAT_OF and not os.path.lexists(first.source):
-            raise InputError(f"{first.file} does not exist. Check the path.")
+    # Alone, a missing path that may have been a folder is a slip of the call, not a bad recording.
+    path = entries[0].source if len(entries) == 1 and not entries[0].origin else None
+    if (
+        isinstance(path, Path)
+        and path.suffix.lower() not in FORMAT_OF
+        and not os.path.lexists(path)
+    ):
+        raise InputError(f"{path} does not exist. Check the path.")
     for column in ("label", "condition", "specimen"):
         entries = _one_spelling(entries, column)
     return entries

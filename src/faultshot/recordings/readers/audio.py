@@ -8,10 +8,13 @@ from typing import Any
 import soundfile
 from numpy.typing import NDArray
 
-from faultshot.recordings.problems import Problem
+from faultshot.recordings.problems import Problem, Refusal
 from faultshot.recordings.readers.contents import Contents, Track, cut_short
 
 _EXACT_IN_FLOAT32 = frozenset({"PCM_S8", "PCM_U8", "PCM_16", "PCM_24", "FLOAT"})
+_WRONG_SIZE = re.compile(r"(?im)^\s*(?:data|riff|riff size) *: (\d+) \(should be (\d+)\)")
+# Bytes that a tag editor may append without mending the header.
+_TRAILING_TAGS = 4096
 
 
 def read(path: Path, stack: ExitStack) -> Contents:
@@ -25,11 +28,11 @@ def read(path: Path, stack: ExitStack) -> Contents:
         return samples
 
     problems = []
-    # libsndfile reads what is there, and only its log tells that the header promised more.
-    sizes = re.findall(
-        r"(?im)^\s*(?:data|riff|riff size) *: (\d+) \(should be (\d+)\)", sound.extra_info
-    )
-    if any(int(promised) > int(found) + 8 for promised, found in sizes):
+    # libsndfile reads what it can, and only its log tells that the header is wrong.
+    sizes = [(int(a), int(b)) for a, b in _WRONG_SIZE.findall(sound.extra_info)]
+    if any(stated > found + 8 or found > stated + _TRAILING_TAGS for stated, found in sizes):
+        if not sound.frames:
+            raise Refusal("is cut short or unfinished: its header gives no samples. Save it again.")
         problems.append(cut_short(sound.frames))
     if not sound.subtype.startswith(("PCM", "FLOAT", "DOUBLE")):
         problems.append(Problem(f"Its compression ({sound.subtype}) loses detail. Record as PCM."))

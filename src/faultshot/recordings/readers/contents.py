@@ -66,7 +66,7 @@ def array_tracks(name: str, array: Any, *, time_first: bool = False) -> list[Tra
     check_channels(count)
 
     def fetch(part: slice) -> NDArray[Any]:
-        return np.moveaxis(array[(*[slice(None)] * axis, part)], axis, 0)
+        return np.asarray(array[(*[slice(None)] * axis, part)]).swapaxes(axis, 0)
 
     return [
         Track(f"{name}_{i + 1}" if name and count > 1 else name, shape[axis], fetch, i, group=name)

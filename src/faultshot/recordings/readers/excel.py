@@ -2,7 +2,6 @@
 
 import datetime
 import io
-import zipfile
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
 from dataclasses import replace
@@ -10,7 +9,7 @@ from pathlib import Path
 
 from python_calamine import CalamineWorkbook
 
-from faultshot.recordings.limits import MAX_WHOLE_BYTES, MAX_WORKBOOK_BYTES, check_size
+from faultshot.recordings.limits import MAX_WORKBOOK_BYTES, check_size, check_unpacked_size
 from faultshot.recordings.problems import Refusal
 from faultshot.recordings.readers.contents import Contents
 from faultshot.recordings.readers.facts import find_facts
@@ -22,16 +21,14 @@ _SHORTEST_SIGNAL = 64
 def sheets(path: Path) -> Iterator[tuple[str, Sequence[Sequence[object]]]]:
     """The name and the rows of each sheet. Formulas give their stored values, and are not run."""
     check_size(path.stat().st_size, MAX_WORKBOOK_BYTES)
-    if zipfile.is_zipfile(path):
-        with zipfile.ZipFile(path) as archive:
-            check_size(sum(member.file_size for member in archive.infolist()), MAX_WHOLE_BYTES)
+    check_unpacked_size(path)
     with CalamineWorkbook.from_path(path) as workbook:
         for name in workbook.sheet_names:
             yield name, workbook.get_sheet_by_name(name).to_python(skip_empty_area=False)
 
 
 def read(path: Path, stack: ExitStack) -> Contents:
-    from faultshot.recordings.readers.layout import properties
+    from faultshot.recordings.readers.headings import properties
     from faultshot.recordings.readers.text import read_table
 
     texts = {

@@ -9,7 +9,10 @@ from dataclasses import dataclass
 from faultshot.recordings.names import RPM_UNITS, SECONDS_IN, label_key, unit_key
 
 # `rate` and `frequency` alone are left out: some files mean the shaft's speed by them.
-_RATE = r"fs|sr|srate|sfreq|fsamp(le)?|samp(le|ling)?(rate|freq|frequency)|samplespersec(ond)?|abtastrate|abtastfrequenz|采样率|采样频率"
+_RATE = (
+    r"fs|sr|srate|sfreq|fsamp(le)?|samp(le|ling)?(rate|freq|frequency)|samplespersec(ond)?"
+    r"|abtastrate|abtastfrequenz|采样率|采样频率"
+)
 _STEP = r"dt|deltat|timestep|timeincrement|sampl(e|ing)(interval|period)"
 _RPM = r"(x\d+|shaft|motor|nominal)?rpm"
 _SPEED = r"(shaft|motor|rotation|rotational|rotating)?speed|drehzahl"
@@ -60,7 +63,9 @@ def find_facts(properties: Iterable[tuple[str, object]]) -> Facts:
             if unit in SECONDS_IN or (not unit and 1 / number >= _LOWEST_BARE_RATE):
                 figures = len(re.sub(r"(?i)e.*|\D", "", digits).lstrip("0")) or 17
                 slack = 0.5 * 10 ** (math.floor(math.log10(number)) + 1 - figures) / number
-                stepped[rate_of_step(number * SECONDS_IN.get(unit, 1))] = min(slack, 0.03)
+                stepped[rate_of_step(number * SECONDS_IN.get(unit, 1))] = (
+                    min(slack, 0.03) if figures > 1 else 0
+                )
         elif not grouped and (unit in RPM_UNITS or (re.fullmatch(_RPM, name) and not unit)):
             speeds.add(number)
     rate = next(iter(rates or stepped)) if len(rates or stepped) == 1 else None

@@ -1,26 +1,20 @@
-"""Where the numbers are in a text recording, and what the lines above them say."""
+"""Where the numbers are in a text recording."""
 
-import csv
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from itertools import islice
+from statistics import median_high
 
-from faultshot.recordings.columns import GROUPED
 from faultshot.recordings.limits import check_channels
-from faultshot.recordings.names import is_unit, split_unit
+from faultshot.recordings.names import split_unit
 from faultshot.recordings.problems import Refusal
+from faultshot.recordings.readers.cells import SPACES, Kind, kind_of, split, thousands_mark
+from faultshot.recordings.readers.headings import read_headings
 
-SPACES = " "
-"""The delimiter that stands for any run of white space."""
-NO_NUMBER = r"(?i)[-+]?(?:nan|inf|infinity)|na|n/a|#n/a|null|none|-|-?1\.#\w+"
-TIME_OF_DAY = r"(\d\d?):(\d\d(?:[.,]\d+)?)(?:\s*[AaPp][Mm]|Z|\s*[-+]\d\d:?\d\d|\s*UTC)?$"
-"""Minutes and seconds, at the end of a time stamp."""
-SPELLING = {0x2212: "-", **dict.fromkeys(map(ord, " \xa0\u202f'\u2019"))}
-"""Translates a number as word processors and spreadsheets spell it."""
-
-_NUMBER = re.compile(r"[-+]?(?:\d[\d.,]*|[.,]\d+)(?:[eE][-+]?\d+)?")
-_SAMPLED_ROWS = 400
+_SAMPLED_ROWS = 200
+# The samples start where nearly all of this many lines look like samples.
 _RUN = 10
 
 
@@ -49,96 +43,52 @@ class Layout:
     properties: Sequence[tuple[str, str]]
 
 
-def split(line: str, delimiter: str) -> list[str]:
-    """The cells of a line."""
-    if delimiter == SPACES:
-        return [cell.strip('"') for cell in line.split()]
-    return [
-        c.strip() for c in next(csv.reader([line], delimiter=delimiter, skipinitialspace=True), [])
-    ]
-
-
 def find_layout(lines: Sequence[str]) -> Layout:
-    """The layout of a table, from its first lines."""
-    filled = [line for line in lines if re.search(r"[^\s,;|\"]", line)]
-    numeric = [line for line in filled if re.search(r"\d", line) and line.lstrip()[0] not in "#%"]
-    sample = numeric[len(numeric) // 2 :][-_SAMPLED_ROWS:]
-    delimiter = _delimiter(sample, filled)
-    rows = [split(line, delimiter) for line in sample]
-    width = max(map(len, rows), default=0)
-    check_channels(max((sum(map(bool, row)) for row in rows), default=0))
-    kinds = {}
-    for position in range(width):
-        counts = Counter(_kind(row[position]) for row in rows if position < len(row))
-        kind = max(("number", "stamp"), key=counts.__getitem__)
-        if counts[kind] + counts["missing"] > counts["word"]:
-            kinds[position] = kind
-    first = _first_row(lines, delimiter, kinds)
+    """The layout of a table, from its first lines. The later half of them show the pattern."""
+    numeric = (line for line in lines if re.search(r"\d", line) and not _is_comment(line))
+    sample = list(islice(numeric, 20 * _SAMPLED_ROWS))
+    sample = sample[len(sample) // 2 :][-_SAMPLED_ROWS:]
+    delimiter = _delimiter(sample, lines[0])
+    late = [split(line, delimiter) for line in sample]
+    check_channels(max((sum(map(bool, row)) for row in late), default=0))
+    kinds = _kinds(late)
+    first = _first_row(lines, delimiter, kinds) if kinds else None
     if first is None:
         raise Refusal(
             "holds no table of numbers. A recording has a row for each sample, and a manifest "
             "has a column named file."
         )
-    # A column that is empty further down is shorter than the others, and no less a channel.
     early = [split(line, delimiter) for line in lines[first : first + _SAMPLED_ROWS]]
+    # A column that is empty further down is shorter than the others, and no less a channel.
     for position in set(range(max(map(len, early)))) - kinds.keys():
-        cells = [row[position] for row in rows if position < len(row)]
-        if (
-            not any(cells)
-            and sum(_kind(c) == "number" for r in early for c in r[position:][:1]) > _RUN
-        ):
+        numbers = sum(kind_of(cell) == "number" for cell in _column(early, position))
+        if numbers > _RUN and not any(_column(late, position)):
             kinds[position] = "number"
-    rows += early
-    above = [line for line in lines[:first] if re.search(r"[^\s,;|\"]", line)]
-    names, units, preamble = _headings(above, delimiter, kinds)
-    columns = {p: [row[p] for row in rows if p < len(row)] for p in sorted(kinds)}
-    fields = []
-    for position, cells in columns.items():
-        name, unit = split_unit(re.sub(r"^[XY]:\s*", "", names.get(position, "")))
-        stamp = kinds[position] == "stamp"
-        unit = "s" if stamp else units.get(position) or unit
-        fields.append(Field(position, name, unit, stamp, None if stamp else _thousands(cells)))
-    commas = any("," in cell for f in fields if not f.thousands for cell in columns[f.position])
-    stated = list(properties(preamble, delimiter))
-    return Layout(
-        delimiter,
-        "," if commas and delimiter != "," else ".",
-        first,
-        max(map(len, rows)),
-        fields,
-        stated,
-    )
+    headings = read_headings(lines[:first], delimiter, sorted(kinds))
+    fields, decimal = [], "."
+    for position in sorted(kinds):
+        name, unit = split_unit(re.sub(r"^[XY]:\s*", "", headings.names.get(position, "")))
+        if kinds[position] == "stamp":
+            fields.append(Field(position, name, "s", True, None))
+            continue
+        cells = _column(early + late, position)
+        mark = thousands_mark(cells)
+        fields.append(Field(position, name, headings.units.get(position) or unit, False, mark))
+        if delimiter != "," and not mark and any("," in cell for cell in cells):
+            decimal = ","
+    width = max(median_high(map(len, late)), headings.width, max(kinds) + 1)
+    return Layout(delimiter, decimal, first, width, fields, headings.properties)
 
 
-def properties(lines: Sequence[str], delimiter: str) -> Iterator[tuple[str, str]]:
-    """The pairs in lines such as `Sample rate: 25600 Hz`, `fs;25600;Hz` or `# fs=1e4, rpm=900`."""
-    for line in lines:
-        line = line.replace('"', "").strip("#%/ \t,;")
-        several = len(re.findall(r"[:=]\s*\d", line)) > 1
-        for part in (
-            re.split(r"(?<=[\w)])[,;\s]+(?=[^\W\d][\w ()\[\]]*[:=])", line) if several else [line]
-        ):
-            if match := re.fullmatch(
-                r"([^:=\t;,|]+?)(?:\s*[:=\t;,|]+|\s+(?=\d[\d.,]*\s*\S*$))[\s,;]*(.+)", part
-            ):
-                value = re.sub(r"[\t;|]|,(?!\d)", " ", match[2])
-                # Where commas separate, `25600,25600` gives each channel's own value.
-                cells = split(match[2], delimiter)
-                yield match[1], cells[0] if len(set(cells)) == 1 else value
+def _is_comment(line: str) -> bool:
+    return bool(re.match(r"\s*(%|#(?!N/A|[A-Z/0]+[!?]))", line))
 
 
-def _kind(cell: str) -> str:
-    if not cell:
-        return "blank"
-    if _NUMBER.fullmatch(cell.translate(SPELLING)) and not re.search(r"[.,]\d*\s|\.\d\d?\.", cell):
-        return "number"
-    if re.fullmatch(NO_NUMBER, cell):
-        return "missing"
-    is_stamp = re.search(TIME_OF_DAY, cell) and re.match(r"\d|[A-Z][a-z]{2}\b", cell)
-    return "stamp" if is_stamp else "word"
+def _column(rows: Sequence[Sequence[str]], position: int) -> list[str]:
+    return [row[position] for row in rows if position < len(row)]
 
 
-def _delimiter(sample: Sequence[str], filled: Sequence[str]) -> str:
+def _delimiter(sample: Sequence[str], top: str) -> str:
     def mostly(pattern: str) -> bool:
         return 2 * sum(bool(re.search(pattern, line)) for line in sample) > len(sample)
 
@@ -146,107 +96,76 @@ def _delimiter(sample: Sequence[str], filled: Sequence[str]) -> str:
         if mostly(re.escape(delimiter)):
             padded = delimiter == "\t" and mostly(r"\d[.,]\d+ +[-+]?\d+[.,]\d")
             return SPACES if padded else delimiter
-    if not mostly(","):
-        return "\t" if mostly(r"^\s*\S+ \d\d?:\d\d\S*\s*$") else SPACES
-    if mostly(r"^\s*[-+]?\d+(,\d+)?([eE][-+]?\d+)?( +[-+]?\d+(,\d+)?([eE][-+]?\d+)?)+\s*$"):
+    number = r"[-+]?\d+(,\d+)?([eE][-+]?\d+)?"
+    if not mostly(",") or mostly(rf"^\s*{number}( +{number})+\s*$"):
         return SPACES
     pairs = [re.fullmatch(r"\s*([-+\u2212]?\d+)(?:,(\d+)([eE][-+]?\d+)?)?\s*", s) for s in sample]
     if sum(map(bool, pairs)) < 0.95 * len(sample):
         return ","
-    # `12,345` is one number or two. Only a decimal fraction starts with 0, or follows -0.
-    fraction = any(p and p[2] and (p[3] or p[1] == "-0" or re.match(r"0\d", p[2])) for p in pairs)
-    if fraction:
+    # `12,345` is one number or two. Only a fraction starts with 0, follows -0, or has an exponent.
+    if any(p and p[2] and (p[3] or p[1] == "-0" or re.match(r"0\d", p[2])) for p in pairs):
         return ";"
-    if len(sample) < 50 and not any(re.search(r"[^\W\d].*,", line) for line in filled[:1]):
+    if not re.search(r"[^\W\d].*,|^,", top) and len({p[1] for p in pairs if p}) < 3:
         raise Refusal(
-            f"has rows such as {sample[0].strip()}, which may be one number or two. Add a header "
-            "that names each column."
+            f"has rows such as {sample[0].strip()}, which may be one number or two. Write decimal "
+            "points, or start the file with a header that names both columns."
         )
     return ","
 
 
-def _first_row(lines: Sequence[str], delimiter: str, kinds: dict[int, str]) -> int | None:
-    """The first line of samples: it looks like one, and so do nearly all of the next few."""
-
-    def judge(line: str) -> str:
-        cells = dict(enumerate(split(line, delimiter)))
-        found = [_kind(cells[position]) if position in cells else "absent" for position in kinds]
-        if line.lstrip().startswith(("#", "%")) or set(found) <= {"blank", "absent"}:
-            return "other" if any(cells.values()) else "empty"
-        if set(found) <= {"word", "blank"}:
-            return "heading"
-        fits = all(f in (k, "blank", "missing") for f, k in zip(found, kinds.values(), strict=True))
-        return "sample" if fits else "other"
-
-    verdicts: list[tuple[int, str]] = []
-    rest = (
-        (i, v) for i, line in enumerate(lines if kinds else []) if (v := judge(line)) != "empty"
-    )
-    while True:
-        verdicts += [pair for _, pair in zip(range(_RUN - len(verdicts)), rest, strict=False)]
-        if not verdicts:
-            return None
-        run = [verdict for _, verdict in verdicts]
-        while len(run) < _RUN and run and run[-1] != "sample":
-            run.pop()  # A footer.
-        if (
-            run
-            and run[0] == "sample"
-            and "heading" not in run[:5]
-            and run.count("sample") >= 0.8 * len(run)
-        ):
-            index = verdicts[0][0]
-            cells = [cell for cell in split(lines[index], delimiter) if cell]
-            later = "".join(lines[index + 1 : index + _RUN])
-            # pandas heads unnamed columns 0, 1, ...
-            if cells != [str(n) for n in range(len(cells))] or not re.search(r"\d\.\d", later):
-                return index
-        verdicts.pop(0)
-
-
-def _headings(
-    above: Sequence[str], delimiter: str, kinds: dict[int, str]
-) -> tuple[dict[int, str], dict[int, str], list[str]]:
-    """The names and the units of the columns, and the other lines above the samples."""
-    names: dict[int, str] = {}
-    units: dict[int, str] = {}
-    preamble = [line for line in above if re.search(r"\w", line) or "%" in line]
-    while preamble and not names:
-        line = preamble[-1].lstrip("#%") if preamble[-1].strip() != "%" else ""
-        cells = split(line, delimiter)
-        if delimiter == SPACES:
-            cells = re.findall(r'"[^"]*"|\S+(?: [(\[][^)\]]*[)\]])?', line)
-            if len(cells) != max(kinds) + 1:
-                cells = re.split(r"\s{2,}", line.strip())
-        found = {
-            position: cell.strip('" ') for position, cell in enumerate(cells) if position in kinds
-        }
-        texts = [cell for cell in found.values() if cell]
-        states_value = any(
-            re.search(r"[:=]\s*\d|\s\d{3,}\b", t) or _kind(t) == "number" for t in texts
-        )
-        if len(found) < len(kinds) or 2 * len(texts) < len(kinds) or states_value:
-            break
-        bare = {position: cell.strip("()[]") for position, cell in found.items() if cell}
-        known = sum(is_unit(cell) or cell[0] in "([" for cell in texts)
-        named_above = len(preamble) > 1 and len(split(preamble[-2], delimiter)) > max(kinds)
-        # Alone, `s,a` or `x,g` are names; units stand below names, or in brackets.
-        if not units and 2 * known > len(texts) and (named_above or texts[0][0] in "(["):
-            units = bare
-        else:
-            names = found
-        preamble.pop()
-    return names, units, preamble
-
-
-def _thousands(cells: Sequence[str]) -> str | None:
-    """The mark that groups digits in a column, as in `1,234.5`, or in `1,234` beside `987`."""
-    for mark, other in (",.", ".,"):
-        marked = [cell.lstrip("+-\u2212") for cell in cells if mark in cell]
-        pattern = GROUPED % re.escape(mark) + rf"({re.escape(other)}\d+)?"
-        if marked and all(re.fullmatch(pattern, cell) for cell in marked):
-            shown = any(
-                other in c or c.count(mark) > 1 or re.fullmatch(r"-?\d{3}", c) for c in cells
+def _kinds(rows: Sequence[Sequence[str]]) -> dict[int, Kind]:
+    """The columns of numbers and of time stamps, by position."""
+    kinds: dict[int, Kind] = {}
+    for position in range(max(map(len, rows), default=0)):
+        cells = _column(rows, position)
+        counts = Counter(map(kind_of, cells))
+        kind: Kind = "stamp" if counts["stamp"] > counts["number"] else "number"
+        if counts[kind] + counts["missing"] > max(counts["word"], 0.2 * len(rows)):
+            kinds[position] = kind
+        elif len({cell for cell in cells if re.match(r"[-+]?\d+[.,]\d", cell)}) > 2 * _RUN:
+            # To pass over it as a column of remarks would lose a channel.
+            example = next(cell for cell in cells if kind_of(cell) == "word")
+            raise Refusal(
+                f"has text such as {example!r} among the numbers of column {position + 1}. "
+                "Export plain numbers."
             )
-            return mark if shown else None
+    return kinds
+
+
+def _judge(line: str, delimiter: str, kinds: Mapping[int, Kind]) -> str:
+    """Whether a line is `empty`, a `heading`, a `sample` or something `other`."""
+    cells = split(line, delimiter)
+    if not any(cell.strip("-") for cell in cells):
+        return "empty"
+    present = {position: cells[position] for position in kinds if position < len(cells)}
+    found = [kind_of(cell) for cell in present.values()]
+    if _is_comment(line) or len(present) < len(kinds) or set(found) == {"blank"}:
+        return "other"
+    if {"number", "stamp"}.isdisjoint(found) and "word" in found:
+        return "heading"
+    misfits = [c for p, c in present.items() if kind_of(c) not in (kinds[p], "blank", "missing")]
+    damaged = len(misfits) == 1 < len(found) and re.search(r"\d[.,]\d", misfits[0])
+    return "sample" if not misfits or (damaged and "stamp" not in found) else "other"
+
+
+def _first_row(lines: Sequence[str], delimiter: str, kinds: Mapping[int, Kind]) -> int | None:
+    """The first line of samples: it looks like one, and so do nearly all of the next few."""
+    judged = ((index, _judge(line, delimiter, kinds)) for index, line in enumerate(lines))
+    filled = (pair for pair in judged if pair[1] != "empty")
+    window = list(islice(filled, _RUN))
+    while window:
+        index, run = window[0][0], [verdict for _, verdict in window]
+        while len(window) < _RUN and run and run[-1] != "sample":
+            run.pop()  # A footer.
+        steady = run[:1] == ["sample"] and run.count("sample") >= 0.8 * len(run)
+        if steady and "heading" not in run[:5] and not _is_numbering(lines, index, delimiter):
+            return index
+        window = [*window[1:], *islice(filled, 1)]
     return None
+
+
+def _is_numbering(lines: Sequence[str], index: int, delimiter: str) -> bool:
+    """Whether a line is the header 0, 1, ... that pandas gives to unnamed columns."""
+    cells = [cell for cell in split(lines[index], delimiter) if cell]
+    decimals_follow = re.search(r"\d\.\d", "".join(lines[index + 1 : index + _RUN]))
+    return index == 0 and bool(decimals_follow) and cells == [str(n) for n in range(len(cells))]

@@ -1,6 +1,7 @@
 """LabVIEW Measurement files. Segments with the same channels follow one another in time."""
 
 import math
+import re
 from contextlib import ExitStack
 from pathlib import Path
 
@@ -38,6 +39,7 @@ def read(path: Path, stack: ExitStack) -> Contents:
     steps, units = (
         dict(enumerate(first.get(key, []), shift)) for key in ("Delta_X", "Y_Unit_Label")
     )
+    rounded = re.search(r"(?m)^Delta_X\W0[.,]\d{6}\b(?![eE])", text)
     tracks, fetch = [], data.__getitem__
     for column, name in enumerate(names):
         if name == "X_Value":
@@ -46,7 +48,7 @@ def read(path: Path, stack: ExitStack) -> Contents:
         elif name != "Comment":
             step = steps.get(column, math.nan)  # A step of 1 stands for no timing.
             rate = rate_of_step(step) if step != 1 else None
-            slack = _STEP_ROUNDING / step if rate and step == round(step, 6) else 0
+            slack = _STEP_ROUNDING / step if rate and rounded else 0
             tracks.append(
                 Track(name, len(data), fetch, column, rate, slack, units.get(column) or None)
             )

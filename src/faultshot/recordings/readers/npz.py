@@ -6,16 +6,16 @@ from pathlib import Path
 
 import numpy as np
 
-from faultshot.recordings.limits import MAX_WHOLE_BYTES, check_size
+from faultshot.recordings.limits import check_unpacked_size
 from faultshot.recordings.problems import Problem, Refusal
 from faultshot.recordings.readers.contents import Contents
 from faultshot.recordings.readers.variables import contents_of
 
 
 def read(path: Path, stack: ExitStack) -> Contents:
+    check_unpacked_size(path)
     file = stack.enter_context(path.open("rb"))
     archive = stack.enter_context(np.lib.npyio.NpzFile(file, allow_pickle=False))
-    check_size(sum(member.file_size for member in archive.zip.infolist()), MAX_WHOLE_BYTES)
     variables, pickled = [], []
     for name in archive.files:
         try:

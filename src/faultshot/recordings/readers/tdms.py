@@ -3,6 +3,7 @@
 import logging
 from collections import Counter
 from contextlib import ExitStack
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -13,11 +14,13 @@ from numpy.typing import NDArray
 
 from faultshot.recordings.names import FREQUENCY_UNITS, SECONDS_IN, split_unit, unit_key
 from faultshot.recordings.problems import Refusal
-from faultshot.recordings.readers.contents import SPECTRUM, Contents, Track, cut_short
+from faultshot.recordings.readers.contents import SPECTRUM, Contents, Fetch, Track, cut_short
 from faultshot.recordings.readers.facts import find_facts, rate_of_step
 
 # npTDMS prints its doubts to the terminal. What matters of them is stated as a problem.
 log_manager.set_level(logging.CRITICAL)
+
+_LONG_CHUNK = 2**21
 
 
 def read(path: Path, stack: ExitStack) -> Contents:
@@ -49,7 +52,7 @@ def read(path: Path, stack: ExitStack) -> Contents:
             Track(
                 name,
                 len(channel),
-                _seconds(channel) if is_time else channel.__getitem__,
+                _seconds(channel) if is_time else _samples(channel),
                 sample_rate=facts.sample_rate if step == 1 else rate_of_step(step),
                 unit="s" if is_time else unit and str(unit),
                 group=group.name,
@@ -65,7 +68,19 @@ def _is_spectrum(channel: Any) -> bool:
     return "freq" in axis or unit_key(channel.properties.get("wf_xunit_string")) in FREQUENCY_UNITS
 
 
-def _seconds(channel: Any) -> Any:
+def _samples(channel: Any) -> Fetch:
+    """npTDMS decodes a whole chunk for any part of it, so a lone long chunk is decoded once."""
+
+    @cache
+    def source() -> Any:
+        if len(channel) > _LONG_CHUNK and len(first := next(channel.data_chunks())) == len(channel):
+            return first[:]
+        return channel
+
+    return lambda part: np.asarray(source()[part])
+
+
+def _seconds(channel: Any) -> Fetch:
     def fetch(part: slice) -> NDArray[Any]:
         seconds: NDArray[Any] = (channel[part] - first) / np.timedelta64(1, "s")
         return seconds

@@ -14,25 +14,19 @@ from faultshot.arrays import BoolArray, FloatArray
 from faultshot.recordings.names import SECONDS_IN, is_unit, unit_key, words
 from faultshot.recordings.problems import Problem, Refusal
 from faultshot.recordings.readers import FORMAT_NAMES
+from faultshot.recordings.readers.cells import SPACES, TIME_OF_DAY, kind_of, plain, split
 from faultshot.recordings.readers.contents import SPECTRUM, Contents, Track, cut_short
 from faultshot.recordings.readers.encoding import open_text
 from faultshot.recordings.readers.facts import find_facts
-from faultshot.recordings.readers.layout import (
-    NO_NUMBER,
-    SPACES,
-    SPELLING,
-    TIME_OF_DAY,
-    Field,
-    Layout,
-    find_layout,
-    split,
-)
+from faultshot.recordings.readers.layout import Field, Layout, find_layout
 from faultshot.recordings.readers.spool import Spool
 
 _HEAD_CHARACTERS = 2**18
 _CHUNK_CHARACTERS = 2**21
 # More rows than this share without numbers, and the table is not one unbroken signal.
 _MOST_SKIPPED = 0.01
+# Fewer rows do not show a layout, or whether the last one is whole.
+_FEWEST_ROWS = 8
 
 
 def read(path: Path, stack: ExitStack) -> Contents:
@@ -53,6 +47,8 @@ def read_table(file: TextIO, stack: ExitStack) -> Contents:
         following = _read_lines(file, _CHUNK_CHARACTERS)
         table.add(text, last=not following)
         text = following
+    if table.spool.rows < _FEWEST_ROWS:
+        raise Refusal(f"holds only {table.spool.rows} rows of numbers. Export the whole signal.")
     facts = find_facts(layout.properties)
     tracks = [
         Track(
@@ -96,6 +92,10 @@ def _described(layout: Layout) -> Iterator[tuple[str, str | None]]:
             keys = ("unit", "units", "y unit", "y axis unit")
             unit = unit or next((stated[k] for k in keys if is_unit(stated.get(k, ""))), None)
         yield name, unit
+
+
+def _floats(texts: "pd.Series[str]") -> FloatArray:
+    return np.array(pd.to_numeric(texts.str.replace(",", "."), errors="coerce"), np.float64)
 
 
 class _Table:
@@ -175,8 +175,7 @@ class _Table:
                 index_col=False,
                 dtype={f.position: str for f in layout.fields if f.is_stamp or f.thousands},
                 keep_default_na=False,
-                na_values={field.position: ["nan", "NaN"] for field in layout.fields}
-                | {names[-1]: [""]},
+                na_values=["nan", "NaN"],
                 skipinitialspace=True,
                 low_memory=False,
             )
@@ -184,7 +183,7 @@ class _Table:
             return pd.DataFrame()
         except pd.errors.ParserError:
             frame = None
-        if frame is not None and frame[names[-1]].isna().all():
+        if frame is not None and frame[names[-1]].fillna("").eq("").all():
             return frame
         return self._parse(self._without_long_lines(text))
 
@@ -219,13 +218,13 @@ class _Table:
         if field.is_stamp:
             values = self._seconds(texts, field)
         else:
-            digits = texts.str.translate(SPELLING | dict.fromkeys(map(ord, field.thousands or "")))
-            values = pd.to_numeric(digits.str.replace(",", "."), errors="coerce").to_numpy(
-                np.float64
-            )
+            digits = texts.str.replace(field.thousands, "") if field.thousands else texts
+            values = _floats(digits)
+            dressed = np.isnan(values)
+            values[dressed] = _floats(digits[dressed].map(plain).astype(str))
         blank = (texts == "").to_numpy(bool)
         worded = np.isnan(values) & ~blank
-        worded[worded] = [not re.fullmatch(NO_NUMBER, text) for text in texts[worded]]
+        worded[worded] = [kind_of(text) != "missing" for text in texts[worded]]
         return values, blank, worded
 
     def _seconds(self, texts: "pd.Series[str]", field: Field) -> FloatArray:

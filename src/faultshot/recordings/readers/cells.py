@@ -1,0 +1,60 @@
+"""The cells of a text table: numbers as they are spelled, time stamps and words."""
+
+import csv
+import re
+import unicodedata
+from collections.abc import Sequence
+from typing import Literal
+
+SPACES = " "
+"""The delimiter that stands for any run of white space."""
+GROUPED = r"[1-9]\d{0,2}(?:%s\d{3})+"
+"""A whole number in groups of three digits, given the pattern of the mark between them."""
+TIME_OF_DAY = r"(\d\d?):(\d\d(?:[.,]\d+)?)(?:\s*[AaPp][Mm]|Z|\s*[-+]\d\d:?\d\d|\s*UTC)?$"
+"""Minutes and seconds, at the end of a time stamp."""
+
+Kind = Literal["blank", "number", "missing", "stamp", "word"]
+
+_NUMBER = re.compile(r"[-+]?(?:\d[\d.,]*|[.,]\d+)(?:[eE][-+]?\d+)?")
+_MISSING = re.compile(
+    r"(?i)[-+]?(?:nan|inf|infinity)|na|#?n/a|null|none|-|#[a-z/0]+[!?]|-?1\.#\w+",
+)
+
+
+def split(line: str, delimiter: str) -> list[str]:
+    """The cells of a line."""
+    if delimiter == SPACES:
+        return [cell.strip('"') for cell in line.split()]
+    cells = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True), [])
+    return [cell.strip() for cell in cells]
+
+
+def plain(cell: str) -> str:
+    """A number without a spreadsheet's dress: `(1 234,5)` and `1'234,5-` become `-1234,5`."""
+    text = unicodedata.normalize("NFKC", cell).replace("\u2212", "-").lstrip("'")
+    text = re.sub(r"(?<=\d)[ '\u2019](?=\d{3}(?!\d))", "", text)
+    return re.sub(r"^\(([\d.,]+)\)$|^([\d.,]+)-$", r"-\1\2", text)
+
+
+def kind_of(cell: str) -> Kind:
+    """What a cell holds."""
+    if not cell:
+        return "blank"
+    is_date = cell.count(".") > 1 and re.search(r"\.\d\d?\.", cell)
+    if not is_date and (_NUMBER.fullmatch(cell) or _NUMBER.fullmatch(plain(cell))):
+        return "number"
+    if _MISSING.fullmatch(cell):
+        return "missing"
+    is_stamp = re.search(TIME_OF_DAY, cell) and re.match(r"\d|[A-Z][a-z]{2}\b", cell)
+    return "stamp" if is_stamp else "word"
+
+
+def thousands_mark(cells: Sequence[str]) -> str | None:
+    """The mark that groups digits in a column, as in `1,234.5`, or in `1,234` beside `987`."""
+    for mark, other in (",.", ".,"):
+        pattern = re.compile(GROUPED % re.escape(mark) + rf"({re.escape(other)}\d+)?")
+        marked = [cell for cell in cells if mark in cell]
+        if marked and all(pattern.fullmatch(plain(cell).lstrip("+-")) for cell in marked):
+            proof = rf"{re.escape(other)}|{re.escape(mark)}.*{re.escape(mark)}|^-?\d{{3}}$"
+            return mark if any(re.search(proof, cell) for cell in cells) else None
+    return None

@@ -1,0 +1,174 @@
+import unicodedata
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+import soundfile
+
+from faultshot.errors import InputError, UsageError
+from faultshot.recordings import COLUMNS, label_key, read, resolve
+
+
+@pytest.fixture
+def make(tmp_path, rng):
+    """Makes a file: with the given text, or else two seconds of stereo noise."""
+
+    def make(name, text=None, encoding="utf-8"):
+        path = tmp_path / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        if text is None:
+            soundfile.write(path, rng.normal(0, 0.1, (2000, 2)), 1000)
+        else:
+            path.write_bytes(text.encode(encoding))
+        return path
+
+    return make
+
+
+def summary(entries):
+    return [(Path(entry.file).name, entry.label, entry.condition) for entry in entries]
+
+
+def test_folders_give_labels_and_conditions_in_natural_order(make, tmp_path):
+    for name in (
+        "outer/10.wav",
+        "outer/2.wav",
+        "healthy/low/a.wav",
+        "loose.flac",
+        "outer/._2.wav",
+        ".git/a.wav",
+    ):
+        make(name)
+    for name in (
+        "README.txt",
+        "pump.faultshot",
+        "report.html",
+        "outer/~$a.xlsx",
+        "outer/visit.txt",
+    ):
+        make(name, "Seen on 3 May, all well.\n")
+    make("results.csv", "file,status,verdict\nloose.flac,diagnosed,outer\n")
+    make("outer/2003.10.22", "0.1\t0.2\n" * 9)
+    assert summary(resolve(tmp_path, condition="high")) == [
+        ("a.wav", "healthy", "low"),
+        ("loose.flac", None, "high"),
+        ("2.wav", "outer", "high"),
+        ("10.wav", "outer", "high"),
+        ("2003.10.22", "outer", "high"),
+    ]
+    with pytest.raises(UsageError, match="would apply to nothing"):
+        resolve(tmp_path / "healthy", label="inner")
+
+
+def test_a_folders_manifest_is_used_and_omissions_are_told(make, tmp_path):
+    make("a.wav"), make("new/b.wav"), make("list.csv", "file,label\na.wav,outer\n")
+    (entry,) = resolve(tmp_path)
+    assert entry.label == "outer" and "b.wav" in entry.load().problems[0].text
+    make("other.csv", "file\na.wav\n")
+    with pytest.raises(InputError, match=r"several manifests: list\.csv, other\.csv"):
+        resolve(tmp_path)
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1252"])
+def test_a_manifest_as_people_type_it(encoding, make):
+    make(unicodedata.normalize("NFD", "Données/Été.wav")), make("b.wav")
+    text = (
+        "Pump 7, list of files;;\r\n\r\n"
+        " LABEL ; File ;Sample Rate (kHz);RPM;Channel;BPFO;Teeth;Start;Remark;Unit\r\n"
+        "Außen  Ring; données\\été.WAV ;1;1.480;2,1;3,5848;32, 96;0,5;x;g\r\n"
+        ";;;;\r\n# second visit\r\n"
+        "außenring;b.wav;;900 rpm;2.0;n/a\r\n"
+        "Außen Ring;b.wav;;;1\r\n"
+        "007;b.wav;;;;;;1\r\n"
+    )
+    entries = resolve(make("m.csv", text, encoding), rpm="600")
+    assert [entry.label for entry in entries] == ["Außen Ring"] * 3 + ["007"]
+    first, second, third, _ = (entry.load() for entry in entries)
+    assert (first.channels, first.units, first.teeth) == (("2", "1"), ("g", "g"), (32, 96))
+    assert (first.start, first.seconds, first.orders.bpfo) == (0.5, 1.5, 3.5848)
+    assert (first.rpm, second.rpm, third.rpm, second.channels) == (1480, 900, 600, ("2",))
+
+
+def test_an_excel_manifest(make, tmp_path):
+    make("a.wav")
+    table = pd.DataFrame({"File": ["a.wav"], "Label": [1], "channel": [2], "rpm": [999.125]})
+    table.to_excel(tmp_path / "m.xlsx", index=False, startrow=2, startcol=1)
+    recording = read(tmp_path / "m.xlsx")
+    assert (recording.label, recording.channels, recording.rpm) == ("1", ("2",), 999.125)
+
+
+def test_all_mistakes_are_reported_at_once_with_their_rows(make):
+    text = (
+        "Title\nfile;label;rpm;start;stop;bpfo (Hz);bearing;channel\n"
+        "a.wav;x;fast\n\nb.wav;x;1,500\nc.wav;x;;3;2\n;x\nd.wav;x;;;;107\ne.wav;x;;;;;nonesuch\n"
+        "f.wav;x;;;;;;0\ng.wav;x;;;;;;1;2\nh.wav;x\nh.wav;y\n"
+    )
+    with pytest.raises(InputError) as caught:
+        resolve(make("m.csv", text))
+    lines = str(caught.value).splitlines()[1:]
+    expected = {3: "'fast'", 5: "1500 or 1.5", 6: "after start", 7: "no file", 8: "orders"}
+    expected |= {9: "nonesuch", 10: "from 1", 11: "more cells", 13: "Row 12"}
+    for line, (row, cause) in zip(lines, expected.items(), strict=True):
+        assert line.startswith(f"  row {row}: ") and cause in line
+
+
+def test_a_missing_file_fails_only_when_it_is_loaded(make, tmp_path):
+    good = make("a.wav")
+    gone, there = resolve(make("m.csv", "file\ngone.wav\na.wav\n"))
+    with pytest.raises(InputError, match=r"gone\.wav \(row 2 of .*m\.csv\) does not exist"):
+        gone.load()
+    assert there.load().seconds == 2
+    assert len(resolve([tmp_path / "gone.csv", good])) == 2
+    (tmp_path / "empty").mkdir()
+    for name, cause in [("gone", "does not exist"), ("empty", "holds no recordings")]:
+        with pytest.raises(InputError, match=cause):
+            resolve(tmp_path / name)
+
+
+def test_bearing_orders_are_looked_up_and_checked(make):
+    make("a.wav")
+    text = "file,bearing,bpfo,bpfi,bsf,ftf,lable\na.wav,6205\na.wav,,3.5848,5.4152,4.7135,0.3983\n"
+    named, doubled = (entry.load() for entry in resolve(make("m.csv", text), bpfo=3.05))
+    assert named.orders.bpfo == pytest.approx(3.585, abs=0.01)
+    assert doubled.orders.bsf == pytest.approx(2.357, abs=0.01)
+    assert ["bsf" in p.text or "'lable'" in p.text for p in doubled.problems] == [True, True]
+    assert not any(problem.fatal for problem in doubled.problems)
+
+
+def test_options_as_texts_numbers_and_lists(make):
+    path = make("a.wav")
+    assert len(resolve(path, **{column.name: None for column in COLUMNS})) == 1
+    for channel in ("2,1", "2 1", [2, 1], ("2", "1"), np.array([2, 1])):
+        assert read(path, channel=channel).channels == ("2", "1")
+    recording = read(path, teeth="32,96,48,80", sample_rate="1 kHz", stop=1, label=0, start=0)
+    assert (recording.teeth, recording.seconds, recording.label) == ((32, 96, 48, 80), 1, "0")
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"rpm": "fast"},
+        {"rpm": -5},
+        {"rpm": float("nan")},
+        {"sample_rate": "25,600"},
+        {"sample_rate": float("inf")},
+        {"channel": 0},
+        {"teeth": "32,x"},
+        {"tach_channel": "1,2"},
+        {"channel": 1, "tach_channel": 1},
+        {"start": 2, "stop": 1},
+        {"bearing": "nonesuch"},
+        {"samplerate": 1000},
+    ],
+)
+def test_a_bad_option_is_a_wrong_call(options):
+    with pytest.raises(UsageError):
+        resolve("a.wav", **options)
+
+
+def test_spellings_of_a_label_are_one_whatever_the_order(make):
+    assert label_key(" Outer\u00a0Race") == label_key("outer race") != label_key("inner race")
+    assert label_key("de\u0301faut") == label_key("DÉFAUT")
+    entries = [resolve("a.wav", label=label)[0] for label in ("Outer", "outer", "OUTER")]
+    assert len({entry.label for order in (entries, entries[::-1]) for entry in resolve(order)}) == 1
