@@ -228,3 +228,23 @@ def test_200_recordings_stay_under_30_megabytes(tmp_path, healthy):
         tmp_path / "page.html", 200 * [case("healthy", file="a")], healthy=healthy, title=""
     )
     assert (tmp_path / "page.html").stat().st_size < 30e6
+
+
+def test_a_folder_that_all_files_share_is_named_once(tmp_path):
+    cases = [case("healthy", file=f"plant/line 2/{name}") for name in ("pump/a", "pumps/b")]
+    write_diagnosis_report(tmp_path / "page.html", cases, title="")
+    page = body(tmp_path / "page.html")
+    assert page.count("plant/line 2/") == 1
+    assert ">pumps/b<" in page
+
+
+@pytest.mark.parametrize(("gain", "stop"), [(1e-20, 2), (1e20, 2), (1, 0.006)])
+def test_extreme_levels_and_lengths_are_drawn(tmp_path, gain, stop):
+    cases = [case("outer", file="a", gain=gain, focus=(0, stop))]
+    write_diagnosis_report(tmp_path / "page.html", cases, title="")
+    assert 'data-kind="envelope"' in body(tmp_path / "page.html")
+
+
+def test_no_recordings_make_an_empty_table(tmp_path):
+    write_diagnosis_report(tmp_path / "page.html", [], title="")
+    assert "<b>0</b> recordings" in body(tmp_path / "page.html")

@@ -101,16 +101,14 @@ def _tone(status: Status, verdict: str | None, labels: Iterable[str]) -> str:
 
 def _case(entry: Entry, diagnosis: Diagnosis) -> _Case:
     alerts = [*diagnosis.alerts, *(e.text for e in diagnosis.evidence if e.kind == "disagreement")]
-    tones = [
-        _tone(part.status, part.verdict, diagnosis.probabilities)
-        for part in (diagnosis, *diagnosis.timeline)
-    ]
+    tone = _tone(diagnosis.status, diagnosis.verdict, diagnosis.probabilities)
+    parts = {_tone(p.status, p.verdict, diagnosis.probabilities) for p in diagnosis.timeline}
     zone = max((channel.iso_zone or "" for channel in diagnosis.indicators), default="")
     if zone in _ROUGH_ZONES and not any("ISO" in alert for alert in alerts):
         alerts.append(f"The velocity is in ISO zone {zone}, {_ROUGH_ZONES[zone]}.")
-    if tones[0] != "fault" and (alerts or "fault" in tones):
-        tones[0] = "alert"
-    return _Case(entry, diagnosis, tones[0], alerts)
+    if tone != "fault" and (alerts or "fault" in parts):
+        tone = "alert"
+    return _Case(entry, diagnosis, tone, alerts)
 
 
 def _rank(case: _Case) -> tuple[int, bool, float, float]:

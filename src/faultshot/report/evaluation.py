@@ -13,7 +13,7 @@ _GRADES = {"wrong": "fault", "withheld": "uncertain", "right": "healthy"}
 def write_evaluation_report(
     path: str | os.PathLike[str], evaluation: Evaluation, *, title: str, note: str = ""
 ) -> None:
-    """Write one page of scores, confusion matrices, plots and outcomes. `note` follows the title."""
+    """Write one page of scores, confusion matrices, plots and outcomes. `note` is a subtitle."""
     tests = [
         (result.method, outcome, _grade(outcome))
         for result in evaluation.results

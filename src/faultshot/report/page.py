@@ -37,8 +37,10 @@ def write_page(path: str | os.PathLike[str], template: str, **context: Any) -> N
 
 def shared_folder(files: Sequence[str]) -> str:
     """The folder, with its last separator, that a table need not repeat before every file."""
-    shared = os.path.commonprefix(files) if len(files) > 1 else ""
-    return shared[: max(shared.rfind(os.sep), shared.rfind("/")) + 1]
+    if len(files) < 2:
+        return ""
+    folders = [files[0][: end + 1] for end, mark in enumerate(files[0]) if mark in ("/", os.sep)]
+    return max((f for f in folders if all(file.startswith(f) for file in files)), default="")
 
 
 def figure(value: float | None) -> str:

@@ -93,7 +93,7 @@ def _read(entry: Entry, diagnosis: Diagnosis) -> Recording:
 def _profile(
     recording: Recording, rotation: Rotation | None, diagnosis: Diagnosis
 ) -> tuple[Profile, int, tuple[float, float] | None]:
-    """The spectra to draw, their row of the signal, and the envelope's band if evidence names it."""
+    """The spectra to draw, their row, and the envelope's band if the evidence names it."""
     rate = recording.sample_rate
     if not (rotation and recording.orders and any("band" in e.values for e in diagnosis.evidence)):
         return measure_profile(recording.signal[0], sample_rate=rate, rotation=rotation), 0, None
