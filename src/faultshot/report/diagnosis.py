@@ -104,7 +104,7 @@ def _case(entry: Entry, diagnosis: Diagnosis) -> _Case:
     tone = _tone(diagnosis.status, diagnosis.verdict, diagnosis.probabilities)
     parts = {_tone(p.status, p.verdict, diagnosis.probabilities) for p in diagnosis.timeline}
     zone = max((channel.iso_zone or "" for channel in diagnosis.indicators), default="")
-    if zone in _ROUGH_ZONES and not any("ISO" in alert for alert in alerts):
+    if zone in _ROUGH_ZONES:
         alerts.append(f"The velocity is in ISO zone {zone}, {_ROUGH_ZONES[zone]}.")
     if tone != "fault" and (alerts or "fault" in parts):
         tone = "alert"

@@ -95,7 +95,8 @@ def _profile(
 ) -> tuple[Profile, int, tuple[float, float] | None]:
     """The spectra to draw, their row, and the envelope's band if the evidence names it."""
     rate = recording.sample_rate
-    if not (rotation and recording.orders and any("band" in e.values for e in diagnosis.evidence)):
+    in_a_band = any(item.kind in ("line", "bursts") for item in diagnosis.evidence)
+    if not (rotation and recording.orders and in_a_band):
         return measure_profile(recording.signal[0], sample_rate=rate, rotation=rotation), 0, None
     # The reader must see the very lines that the evidence counts: same channel, same band.
     found = examine_bearing(
