@@ -9,7 +9,7 @@ import numpy as np
 from faultshot.arrays import BoolArray
 from faultshot.physics.envelope import SHAFT_DRIFT, Envelopes
 from faultshot.physics.families import HARMONICS, SPREAD, SURE, SUSPECT, Family, find_family, lie_at
-from faultshot.physics.lines import Lines
+from faultshot.physics.lines import CLEAR, Lines
 from faultshot.physics.orders import FaultOrders
 from faultshot.signals.harmonics import SPEED_SEARCH, is_mains
 from faultshot.signals.rotation import Rotation
@@ -29,7 +29,12 @@ _SIDEBANDS = {"outer": 2, "inner": 4, "ball": 4, "cage": 0}
 # A drive's electrical pulses reach nearly this depth on a sound machine.
 _ELECTRICAL_DEPTH = 0.5
 # A turning defect puts about as much into its sidebands as into its harmonics.
-_WITH_SIDEBANDS = 1.4
+_WITH_SIDEBANDS = 1.5
+# No two balls are quite the same size, so a sound bearing shows its cage's order up to this depth.
+_SOUND_CAGE = 0.1
+# A cage knocks seldom and briefly, which spreads its depth over many harmonics. The next ones
+# would include the outer race's order, which is the cage's times the number of balls.
+_CAGE_HARMONICS = 6
 
 Doubt = Literal["shaft", "mains", "speed", "beat", "unmodulated"]
 
@@ -112,18 +117,22 @@ class Attribution:
     @cached_property
     def _shaft_order(self) -> float:
         """Where the envelope itself puts the shaft: off 1 if a belt lets the tachometer slip."""
-        family = find_family(self.envelopes.lines, self.envelopes, order=1, reach=SLIP)
-        return family.order if family and family.strength > 0.5 else 1
+        lines = self.envelopes.lines
+        near = lines[(np.abs(lines.order - 1) < SLIP) & (lines.prominence > 2 * CLEAR)]
+        return float(near.order[np.argmax(near.prominence)]) if len(near) else 1
 
     @cached_property
     def _on_shaft(self) -> BoolArray:
         lines, drift = self.envelopes.lines, SHAFT_DRIFT[self.rotation.source]
-        return lines.on_multiples(1, drift=drift) | lines.on_multiples(self._shaft_order, drift=drift)
+        return lines.on_multiples(1, drift=drift) | lines.on_multiples(
+            self._shaft_order, drift=drift
+        )
 
     def _search(self, fault: str, lines: Lines) -> FaultLines | None:
         order = self.orders.strikes[fault]
         reach = SLIP + (SPEED_SEARCH if self.rotation.source == "nominal" else 0)
-        family = find_family(lines, self.envelopes, order=order, reach=reach)
+        harmonics = _CAGE_HARMONICS if fault == "cage" else HARMONICS
+        family = find_family(lines, self.envelopes, order=order, reach=reach, harmonics=harmonics)
         sign = self._sign(fault, family) if family else None
         if fault != "cage" and not (sign and sign.strength >= SURE):
             return self._under_shaft(fault) or sign
@@ -137,6 +146,8 @@ class Attribution:
         strength = family.strength
         if fault == "ball" and sidebands == 4 and strength > 0.5:
             strength = min(1, _WITH_SIDEBANDS * strength)
+        if fault == "cage" and family.depth < _SOUND_CAGE:
+            strength = min(strength, SLIGHT)
         return FaultLines(fault, family, strength, spacing, sidebands)
 
     def _under_shaft(self, fault: str) -> FaultLines | None:
@@ -173,12 +184,22 @@ class Attribution:
         doubts: list[tuple[Doubt, bool, float]] = [
             ("shaft", sign.doubt == "shaft", DOUBTFUL),
             ("beat", not sign.family.broadband, SUSPECT),
-            ("mains", sign.sidebands < 3 and self._is_hum(sign), SLIGHT if sign.strength < SURE else DOUBTFUL),
+            (
+                "mains",
+                sign.sidebands < 3 and self._is_hum(sign),
+                SLIGHT if sign.strength < SURE else DOUBTFUL,
+            ),
             ("unmodulated", unmodulated and modest, SLIGHT if far else DOUBTFUL),
-            ("speed", self.rotation.source == "nominal" and self._is_ambiguous(sign, far), DOUBTFUL),
+            (
+                "speed",
+                self.rotation.source == "nominal" and self._is_ambiguous(sign, far),
+                DOUBTFUL,
+            ),
         ]
-        ceiling, doubt = min(((top, name) for name, holds, top in doubts if holds), default=(1, None))
-        return replace(sign, doubt=doubt, strength=min(sign.strength, ceiling))
+        ceiling, doubt = min(
+            ((top, name) for name, holds, top in doubts if holds), default=(1, None)
+        )
+        return replace(sign, doubt=doubt, strength=ceiling) if sign.strength > ceiling else sign
 
     def _is_hum(self, sign: FaultLines) -> bool:
         """Whether it lies at the mains frequency, or at twice that, where magnetic forces pulse."""
@@ -211,6 +232,10 @@ def _among_rivals(
 def _beside_cage(sign: FaultLines, cage: FaultLines) -> FaultLines:
     """Weaken a shallow family that is only a high harmonic of a knocking cage."""
     multiple = sign.order / cage.order
-    if cage.strength > 0.5 and sign.strength < SURE and abs(multiple / round(multiple) - 1) < SPREAD:
+    if (
+        cage.strength > 0.5
+        and sign.strength < SURE
+        and abs(multiple / round(multiple) - 1) < SPREAD
+    ):
         return replace(sign, strength=min(sign.strength, SLIGHT))
     return sign

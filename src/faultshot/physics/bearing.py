@@ -29,8 +29,6 @@ _LOWEST_RINGING_HZ, _BAND_IN_STRIKES = 1200, 5
 _STRANGE = 0.45
 # A second fault must be this share as deep as the first to count as more than its side effect.
 _SECOND = 0.4
-# Standard errors from which strikes a ball's interval apart keep the cage from being named.
-_ECHO = 2
 
 Sign = FaultLines | Bursts
 
@@ -151,7 +149,7 @@ def _reconcile(attribution: Attribution, irregularity: Irregularity) -> list[Sig
         others = max((s.strength for s in signs.values() if s.fault != "cage"), default=0)
         if others >= SURE:
             hold("cage", SLIGHT)
-        elif others >= SUSPECT or not attribution.orders.bsf or irregularity.ball_echo() > _ECHO:
+        elif others >= SUSPECT or not attribution.orders.bsf or irregularity.echoes_ball():
             hold("cage", DOUBTFUL)
     return sorted(signs.values(), key=lambda sign: (-sign.strength, -sign.depth))
 

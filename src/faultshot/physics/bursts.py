@@ -23,6 +23,8 @@ _SLIP = 0.05
 _LINE_LIMIT, _LINE_WIDTH = 6, 0.15
 # The envelope of Gaussian noise varies by this share of its squared mean.
 _RAYLEIGH = 4 / np.pi - 1
+# Impacts come and go within fewer turns than this, and the level of the noise over more.
+_LEVEL_TURNS = 8
 # Standard errors to strength: of strikes one interval apart, and of those two apart.
 _NEXT = ((2.5, 4), (0, 1))
 _NEXT_BUT_ONE = ((0, 2), (0.5, 1))
@@ -30,6 +32,8 @@ _NEXT_BUT_ONE = ((0, 2), (0.5, 1))
 _DEPTHS = ((0.1, 0.2, 0.3), (0, 0.5, 1))
 # A line this prominent is a steady rhythm, and its skirts would pass for bursts.
 _STEADY = 12
+# The correlation, and its size in standard errors, from which a ball is not ruled out.
+_ECHO, _ECHO_ERRORS = 0.08, 2
 
 
 @dataclass(frozen=True)
@@ -59,6 +63,12 @@ class Irregularity:
         # Noise fluctuates less the more of its independent samples each step averages.
         hz = np.diff(self.envelopes.bands[self._rows], axis=-1)[:, 0]
         noise = _RAYLEIGH * np.minimum(1, self.envelopes.step_rate / hz)
+        # A level that drifts, as on a run-up, raises the variance by more than it raises the mean.
+        values = self.envelopes.values[self._rows]
+        starts = np.arange(0, values.shape[-1], _LEVEL_TURNS * self.envelopes.samples_per_turn)
+        counts = np.diff(starts, append=values.shape[-1])
+        levels = 1 + np.add.reduceat(values, starts, axis=-1) / counts
+        noise *= np.average(levels**2, weights=counts, axis=-1)
         excess = np.mean(self._residue**2, axis=-1) - noise
         return float(np.sqrt(2 * max(excess.max(), 0)))
 
@@ -85,7 +95,9 @@ class Irregularity:
             np.interp(depth, *_DEPTHS),
         )
         lines = self.envelopes.lines
-        steady = (lines.prominence > _STEADY) & (lines.height > depth / 2) & (lines.order > order / 2)
+        steady = (
+            (lines.prominence > _STEADY) & (lines.height > depth / 2) & (lines.order > order / 2)
+        )
         if (steady & (lines.row == self._rows[row])).any():
             return None
         # A damaged race is struck by every ball in turn, so bursts alone never name one.
@@ -93,15 +105,16 @@ class Irregularity:
             strength = min(strength, SUSPECT + 0.05)
         return Bursts(fault, order, int(self._rows[row]), depth, following, float(strength))
 
-    def ball_echo(self) -> float:
-        """In standard errors: how surely an impact has another one a ball's interval later."""
+    def echoes_ball(self) -> bool:
+        """Whether impacts tend to have another one a ball's interval later, however faintly."""
         if "ball" not in self._strikes or not self._long_enough:
-            return 0
+            return False
         interval = self.envelopes.samples_per_turn / self._strikes["ball"]
         lags = interval * np.linspace(1 - _SLIP, 1 + _SLIP, 11)
         similarity = self._similarity(lags)
         row, lag = np.unravel_index(np.argmax(similarity), similarity.shape)
-        return _significance(self._residue[row], lags[lag])
+        alike = similarity[row, lag] > _ECHO * self._autocorrelation[row, 0]
+        return bool(alike and _significance(self._residue[row], lags[lag]) > _ECHO_ERRORS)
 
     @property
     def _strikes(self) -> dict[str, float]:

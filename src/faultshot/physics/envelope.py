@@ -9,6 +9,7 @@ from scipy import fft
 
 from faultshot.arrays import BoolArray, FloatArray, IntArray
 from faultshot.physics.lines import CLEAR, Lines, find_lines
+from faultshot.signals.angular import even_out_speed
 from faultshot.signals.rotation import Rotation
 from faultshot.signals.spectra import Spectrum, amplitude_spectrum, noise_floor
 from faultshot.signals.windows import standardise
@@ -26,6 +27,8 @@ _TONE = 6
 _MOST_GAIN = 1000
 # A longer segment than this splits a line as the slip wanders, and tells no more.
 _SEGMENT_TURNS = 160
+# A speed that varies by less than this share leaves tones narrow enough to be cut out.
+_STEADY = 0.02
 # Samples faded at each end, so that the step between the ends does not ring like an impact.
 _FADE = 32
 
@@ -100,49 +103,64 @@ def demodulate(
     signal: FloatArray, *, sample_rate: float, rotation: Rotation, max_order: float
 ) -> Envelopes:
     """The envelopes of (channels, samples) in bands wide enough for half of `max_order`."""
-    length = fft.next_fast_len(max(signal.shape[-1], 8), real=True)
-    spectrum = fft.rfft(_fade(standardise(signal)), length)[:, 1:]
-    bin_hz = sample_rate / length
-    bins_per_order = rotation.rpm / 60 / bin_hz
-    size = np.abs(spectrum)
-    stride = 1 + size.shape[-1] // 8192
-    floor = noise_floor(size[:, ::stride], width=round(max(6 * bins_per_order, 64) / stride))
-    floor = np.maximum(floor, floor.max(axis=-1, keepdims=True) / _MOST_GAIN)
-    quiet, loud = np.quantile(
-        floor[:, : max(1, floor.shape[-1] * 3 // 4) : 8], [0.05, 0.95], axis=-1
-    )
-    floor = np.repeat(floor, stride, axis=-1)[:, : size.shape[-1]]
-    white = spectrum * (1 / np.maximum(floor, size / _TONE_LIMIT))
-
-    first = round(min(_LOWEST_ORDER * bins_per_order, size.shape[-1] / 4))
-    span = size.shape[-1] - first
-    most_bands = max(1, int(span / (max_order / 2 * bins_per_order)))
+    shaft_hz = rotation.rpm / 60
+    max_order = min(max_order, max(2, sample_rate / 2 / shaft_hz))
     samples_per_turn = math.ceil(2.6 * max_order)
     steps = max(4, int(rotation.total_turns * samples_per_turn))
     angles = np.linspace(0, min(steps / samples_per_turn, rotation.total_turns), steps + 1)
-    borders = np.interp(angles, rotation.turns, rotation.times) * bin_hz
+    times = np.interp(angles, rotation.turns, rotation.times)
 
+    signal = _fade(standardise(signal))
+    length = fft.next_fast_len(max(signal.shape[-1], 8), real=True)
+    bin_hz = sample_rate / length
+    plain = steady = fft.rfft(signal, length)[:, 1:]
+    steady_times = times
+    slowest, fastest = rotation.rpm_range
+    if fastest > (1 + _STEADY) * slowest:
+        # Tones follow the shaft, and can be cut out only as if it had turned at its mean speed.
+        tracked = even_out_speed(signal, sample_rate=sample_rate, rotation=rotation)
+        steady, steady_times = fft.rfft(tracked, length)[:, 1:], angles / shaft_hz
+    white, tonal, flat = _whiten(steady, bins_per_order=shaft_hz / bin_hz)
+
+    first = int(min(_LOWEST_ORDER * shaft_hz / bin_hz, plain.shape[-1] / 4))
+    span = plain.shape[-1] - first
+    most_bands = max(1, min(span, int(span * bin_hz / (max_order / 2 * shaft_hz))))
     values, bands, channels, whitened = [], [], [], []
-    for source, splits in ((spectrum, _PLAIN_SPLITS), (white, _WHITE_SPLITS)):
-        for count in sorted({min(split, most_bands, span) for split in splits}):
+    for source, at, splits in ((plain, times, _PLAIN_SPLITS), (white, steady_times, _WHITE_SPLITS)):
+        for count in sorted({min(split, most_bands) for split in splits}):
             width = span // count
             pieces = source[:, first : first + count * width].reshape(-1, width)
-            values.append(_envelopes(pieces, borders))
+            values.append(_envelopes(pieces, at * bin_hz))
             lows = (first + width * np.tile(np.arange(count), len(signal))) * bin_hz
             bands.append(np.column_stack([lows, lows + width * bin_hz]))
             channels.append(np.repeat(np.arange(len(signal)), count))
             whitened.append(np.full(len(pieces), source is white))
     return Envelopes(
-        np.concatenate(values),
-        samples_per_turn,
-        samples_per_turn * rotation.rpm / 60,
-        max_order,
-        np.concatenate(bands),
-        np.concatenate(channels),
-        np.concatenate(whitened),
-        tonal=bool((size > _TONE * floor)[:, round(bins_per_order / 2) :].any()),
-        flat=bool((loud < 2 * quiet).all()),
+        values=np.concatenate(values),
+        samples_per_turn=samples_per_turn,
+        step_rate=samples_per_turn * shaft_hz,
+        max_order=max_order,
+        bands=np.concatenate(bands),
+        channels=np.concatenate(channels),
+        whitened=np.concatenate(whitened),
+        tonal=tonal,
+        flat=flat,
     )
+
+
+def _whiten(spectrum: FloatArray, *, bins_per_order: float) -> tuple[FloatArray, bool, bool]:
+    """(channels, bins) with level noise and no tones; whether it had tones; whether it was level."""
+    size = np.abs(spectrum)
+    stride = 1 + int(min(size.shape[-1] / 8192, bins_per_order / 10))
+    floor = noise_floor(size[:, ::stride], width=round(max(6 * bins_per_order, 64) / stride))
+    floor = np.maximum(floor, floor.max(axis=-1, keepdims=True) / _MOST_GAIN)
+    # An anti-alias filter may take the top quarter.
+    passed = floor[:, : max(1, floor.shape[-1] * 3 // 4) : 8]
+    quiet, loud = np.quantile(passed, [0.05, 0.95], axis=-1)
+    floor = np.repeat(floor, stride, axis=-1)[:, : size.shape[-1]]
+    tonal = (size / _TONE > floor)[:, round(bins_per_order / 2) :].any()
+    white = spectrum * (1 / np.maximum(floor, size / _TONE_LIMIT))
+    return white, bool(tonal), bool((loud < 2 * quiet).all())
 
 
 def _fade(signal: FloatArray) -> FloatArray:

@@ -22,7 +22,7 @@ _PLAIN_DEPTHS = ((0.2, 0.36), (0, 1))
 _WHITE_DEPTHS = ((0.02, 0.05, 0.22, 0.36), (0, 0.42, 0.55, 1))
 # Bits of surprise to strength. A search tries about 2 ** 12 places, and no line counts for more
 # than the cap: alone, it may belong to anything.
-_BITS, _MOST_BITS = ((18, 30, 44), (0, 0.55, 1)), 28
+_BITS, _MOST_BITS = ((22, 34, 48), (0, 0.55, 1)), 32
 # Beating tones make no deeper family than this, and a second band does not echo them this deeply.
 _DEEPEST_BEAT, _ECHO = 0.8, 0.15
 
@@ -63,20 +63,22 @@ def lie_at(lines: Lines, orders: FloatArray) -> BoolArray:
     return near
 
 
-def find_family(lines: Lines, envelopes: Envelopes, *, order: float, reach: float) -> Family | None:
+def find_family(
+    lines: Lines, envelopes: Envelopes, *, order: float, reach: float, harmonics: int = HARMONICS
+) -> Family | None:
     """The strongest family whose first harmonic lies within the share `reach` of `order`."""
     firsts = lines[np.abs(lines.order - order) <= reach * order + lines.error]
     if not len(firsts):
         return None
-    lines = lines[lines.order < (HARMONICS + 0.5) * order * (1 + reach)]
+    lines = lines[lines.order < (harmonics + 0.5) * order * (1 + reach)]
     first, line = np.nonzero(firsts.row[:, None] == lines.row)
     number = np.rint(lines.order[line] / firsts.order[first]).astype(np.int64)
     leeway = lines.error[line] + number * (firsts.error[first] + SPREAD * order)
     fits = np.abs(lines.order[line] - number * firsts.order[first]) <= leeway
-    fits &= (number >= 1) & (number <= HARMONICS)
+    fits &= (number >= 1) & (number <= harmonics)
     first, members, number = first[fits], lines[line[fits]], number[fits]
 
-    power, prominence = np.zeros((2, len(firsts), HARMONICS))
+    power, prominence = np.zeros((2, len(firsts), harmonics))
     np.add.at(power, (first, number - 1), members.height**2 * (1 - members.prominence**-2))
     np.maximum.at(prominence, (first, number - 1), members.prominence)
     depth = np.sqrt(power.sum(axis=1))

@@ -5,7 +5,7 @@ from dataclasses import dataclass, fields
 import numpy as np
 
 from faultshot.arrays import BoolArray, FloatArray, IntArray
-from faultshot.signals.spectra import Spectrum, noise_floor
+from faultshot.signals.spectra import Spectrum, find_peaks, noise_floor
 
 # Noise passes p times its median amplitude with a chance of 2 ** -(p * p): here 1 bin in 500.
 _FAINTEST = 3
@@ -15,7 +15,7 @@ CLEAR = 5
 # median that noise with a Rayleigh distribution has.
 _QUANTILE = 0.35
 _TO_MEDIAN = float(np.sqrt(np.log(0.5) / np.log(1 - _QUANTILE)))
-# Below this, a line is the side lobe of a deep one, or rounding in a signal without noise.
+# Below this, a line is rounding in a signal without noise.
 _SHALLOWEST = 0.002
 
 
@@ -56,16 +56,10 @@ def find_lines(spectra: Spectrum, *, resolution: float) -> Lines:
     width = round(max(2, 40 * resolution) / spectra.step) // stride
     floor = noise_floor(values[:, ::stride], width=width, quantile=_QUANTILE) * _TO_MEDIAN
     floor = np.repeat(floor, stride, axis=1)[:, : values.shape[1]]
-    inner = values[:, 1:-1]
-    tall = inner > np.maximum(_FAINTEST * floor[:, 1:-1], _SHALLOWEST)
-    row, before = np.nonzero(tall & (inner > values[:, :-2]) & (inner >= values[:, 2:]))
-    left, top, right = (
-        np.log(values[row, before + step].astype(np.float64) + 1e-12) for step in (0, 1, 2)
+    row, place, order, height = find_peaks(
+        spectra, above=np.maximum(_FAINTEST * floor, _SHALLOWEST), resolution=resolution
     )
-    shift = (left - right) / (2 * (left - 2 * top + right))
-    height = np.exp(top - (left - right) * shift / 4)
-    prominence = height / floor[row, before + 1]
-    order = spectra.axis[before + 1] + shift * spectra.step
+    prominence = height / floor[row, place]
     error = resolution * (0.15 + 1.5 / prominence)
     # The window's own lobe around zero is no line.
     return Lines(row, order, error, height, prominence)[order > 2 * resolution]

@@ -32,20 +32,36 @@ def resample_by_angle(
     slowest, fastest = (rpm / 60 for rpm in rotation.rpm_range)
     top_order = samples_per_turn / 2
     top_hz = top_order * fastest
-    smooth, smooth_rate, lead = _oversample(signal, sample_rate=sample_rate, top_hz=top_hz)
+    smooth, smooth_rate, lead = _oversample(
+        signal, sample_rate=sample_rate, top_hz=top_hz, samples_per_period=_SAMPLES_PER_PERIOD
+    )
 
     # What passes at the top speed is a higher order at the lowest. Sample finely enough that it
     # folds to above `top_order`, and filter it out in the angle domain.
     highest_order = min(top_hz, sample_rate / 2) / max(slowest, fastest * _SLOWEST)
     factor = math.ceil((highest_order / top_order + 1) / 2 - _ROLL_OFF / 10)
     angles = rotation.turns[0] + np.arange(count * factor) / (samples_per_turn * factor)
-    times = np.interp(angles, rotation.turns, rotation.times)
-    fine = _interpolate(smooth, (times + lead) * smooth_rate)
+    positions = np.interp(angles, rotation.turns, (rotation.times + lead) * smooth_rate)
+    fine = _interpolate(smooth, positions)
     return fine if factor == 1 else _decimate(fine, factor)
 
 
+def even_out_speed(signal: FloatArray, *, sample_rate: float, rotation: Rotation) -> FloatArray:
+    """(..., samples) replayed as if the shaft had kept its mean speed, for demodulation.
+
+    Unlike `resample_by_angle` it removes nothing: the ringing of an impact that no longer fits
+    under half the sample rate folds back, and keeps its timing.
+    """
+    smooth, smooth_rate, lead = _oversample(
+        signal, sample_rate=sample_rate, top_hz=sample_rate, samples_per_period=4
+    )
+    angles = np.linspace(rotation.turns[0], rotation.turns[-1], signal.shape[-1], endpoint=False)
+    positions = np.interp(angles, rotation.turns, (rotation.times + lead) * smooth_rate)
+    return _interpolate(smooth, positions)
+
+
 def _oversample(
-    signal: FloatArray, *, sample_rate: float, top_hz: float
+    signal: FloatArray, *, sample_rate: float, top_hz: float, samples_per_period: int
 ) -> tuple[FloatArray, float, float]:
     """The signal below `top_hz`, densely sampled; its rate; the seconds of margin before it."""
     samples = signal.shape[-1]
@@ -55,7 +71,7 @@ def _oversample(
     bins = math.ceil(top_hz / sample_rate * length)
     if bins < spectrum.shape[-1]:
         spectrum = _low_pass(spectrum, bins)
-    dense = fft.next_fast_len(_SAMPLES_PER_PERIOD * spectrum.shape[-1], real=True)
+    dense = fft.next_fast_len(samples_per_period * max(1, spectrum.shape[-1] - 1), real=True)
     smooth = fft.irfft(spectrum * np.float32(dense / length), dense)
     return smooth, sample_rate * dense / length, margin / sample_rate
 

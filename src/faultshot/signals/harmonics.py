@@ -3,8 +3,8 @@
 import numpy as np
 from scipy import fft
 
-from faultshot.arrays import BoolArray, FloatArray
-from faultshot.signals.spectra import Spectrum, amplitude_spectrum, noise_floor
+from faultshot.arrays import BoolArray, FloatArray, IntArray
+from faultshot.signals.spectra import Spectrum, amplitude_spectrum, find_peaks, noise_floor
 from faultshot.signals.windows import standardise
 
 SPEED_SEARCH = 0.11
@@ -23,8 +23,12 @@ _MOST_TURNS = 400
 _MOST_CHANNELS = 3
 # Noise alone seldom peaks at more than this many times its median amplitude.
 _LINE = 2.5
-# The chance that a harmonic shows as a line: even for the first, and falling from there.
-_FIRST_SHOWS, _FALL = 0.6, 0.5
+# The chance that a harmonic shows as a line: this for the first, falling with the root of its number.
+_FIRST_SHOWS = 0.6
+# Fainter lines than the first few dozen add cost and no certainty.
+_MOST_LINES = 48
+# Lines between the harmonics belong to their family once they weigh this share of them.
+_AS_STRONG = 0.7
 # How probable the best speed must be, against all others and against no shaft lines at all.
 _SURE = 0.9
 _MAINS_HZ = (50, 60)
@@ -52,27 +56,55 @@ def refine_rpm(signal: FloatArray, *, sample_rate: float, rpm: float) -> float |
     if len(orders) == 0:
         return None
 
-    ratios = 1 + np.arange(-SPEED_SEARCH, SPEED_SEARCH, _WANDER / 2)
-    harmonic = np.maximum(np.rint(orders / ratios[:, None]), 1)
-    miss = (orders - harmonic * ratios[:, None]) / errors
-    chance = _FIRST_SHOWS * harmonic**-_FALL
-    closeness = np.exp(-np.minimum(miss * miss / 2, 50)) / (np.sqrt(2 * np.pi) * errors)
-    support = np.log1p(chance / (1 - chance) * closeness / densities)
+    ratios = 1 + np.arange(-SPEED_SEARCH, SPEED_SEARCH, _WANDER)
+    harmonic, support = _support(orders, errors, densities, ratios[:, None])
+    slots = harmonic.max() + 1
+    places = harmonic + slots * np.arange(len(ratios))[:, None]
+    by_harmonic = np.bincount(places.ravel(), support.ravel(), slots * len(ratios)).reshape(
+        -1, slots
+    )
     # A bearing fault or a gear mesh has harmonics too, which fit every m-th of some wrong speed.
     # So each speed loses the one such family that does most for it.
-    numbers = harmonic.astype(np.int64)
-    families = [(support * (numbers % m == 0)).sum(axis=1) for m in range(2, _HARMONICS + 1)]
-    evidence = support.sum(axis=1) - np.max(families, axis=0)
+    families = np.arange(slots)[:, None] % np.arange(2, _HARMONICS + 1) == 0
+    evidence = by_harmonic.sum(axis=1) - (by_harmonic @ families).max(axis=1)
 
     prior = sum(np.exp(-(((ratios - 1) / s) ** 2) / 2) / s for s in (_READING, _NAMEPLATE))
     posterior = prior * np.exp(evidence - evidence.max())
     best = int(np.argmax(posterior))
-    near = np.abs(ratios - ratios[best]) < max(4 * _WANDER, resolution / 4)
+    near = np.abs(ratios - ratios[best]) < max(4.5 * _WANDER, resolution / 4)
     no_lines = np.sum(prior) * np.exp(-evidence.max())
     if posterior[near].sum() < _SURE * (posterior.sum() + no_lines):
         return None
     weights = support[best] * harmonic[best] / errors**2
-    return float(rpm * (weights @ orders) / (weights @ harmonic[best]))
+    ratio = float(weights @ orders / (weights @ harmonic[best]))
+    if abs(ratio - 1) > 4 * _READING and _is_overtone(orders, errors, densities, ratio):
+        return None
+    return rpm * ratio
+
+
+def _support(
+    orders: FloatArray, errors: FloatArray, densities: FloatArray, ratios: FloatArray
+) -> tuple[IntArray, FloatArray]:
+    """(ratios, lines): the nearest harmonic's number, and the log odds that the line adds."""
+    orders, errors, ratios = (a.astype(np.float32) for a in (orders, errors, ratios))
+    harmonic = np.maximum(np.rint(orders / ratios), 1)
+    miss = (orders - harmonic * ratios) / errors
+    chance = _FIRST_SHOWS / np.sqrt(harmonic)
+    peak = (1 / (np.sqrt(2 * np.pi) * errors * densities)).astype(np.float32)
+    closeness = peak * np.exp(-np.minimum(miss * miss / 2, 30))
+    return harmonic.astype(np.int64), np.log1p(chance / (1 - chance) * closeness)
+
+
+def _is_overtone(
+    orders: FloatArray, errors: FloatArray, densities: FloatArray, ratio: float
+) -> bool:
+    """Whether its harmonics are only every second or third of something slower, such as a cage."""
+    for m in (2, 3):
+        harmonic, support = _support(orders, errors, densities, np.array(ratio / m))
+        own = harmonic % m == 0
+        if support[~own].sum() / (m - 1) > _AS_STRONG * support[own].sum():
+            return True
+    return False
 
 
 def is_mains(hz: FloatArray, *, error: FloatArray | float) -> BoolArray:
@@ -108,20 +140,18 @@ def _lines(
 ) -> tuple[FloatArray, FloatArray, FloatArray]:
     """Orders of the lines that are not hum, their errors, and how densely such lines lie."""
     width = round(max(1, 24 * resolution) / spectrum.step)
-    height = (spectrum.values / noise_floor(spectrum.values, width=width)).max(axis=0)
-    level = np.log(np.maximum(height, 1e-3), dtype=np.float64)
-    inner = level[1:-1]
-    peaks = 1 + np.flatnonzero(
-        (inner > level[:-2]) & (inner >= level[2:]) & (inner > np.log(_LINE))
+    ratios = spectrum.values / noise_floor(spectrum.values, width=width)
+    best = ratios.max(axis=0, keepdims=True)
+    *_, orders, height = find_peaks(
+        Spectrum(spectrum.axis, best), above=np.full_like(best, _LINE), resolution=resolution
     )
-    left, top, right = level[peaks - 1], level[peaks], level[peaks + 1]
-    orders = spectrum.axis[peaks] + spectrum.step * (left - right) / (2 * (left - 2 * top + right))
-    errors = resolution * np.hypot(0.8 / height[peaks], 0.03)
+    errors = resolution * np.hypot(0.8 / height, 0.03)
     usable = (orders > 1 - 2 * SPEED_SEARCH) & ~is_mains(
         orders * shaft_hz, error=2 * errors * shaft_hz
     )
-    orders, errors, top = orders[usable], errors[usable], top[usable]
+    tallest = np.flatnonzero(usable)[np.argsort(-height[usable])[:_MOST_LINES]]
+    orders, errors = orders[tallest], errors[tallest]
     # A shaft line is as likely to rank among the first 3 as among the next 10 or the next 30.
-    rank = np.argsort(np.argsort(-top)) + 1
+    rank = np.arange(1, len(tallest) + 1)
     densities = (rank + 0.5) * np.log(len(rank) + 2) / spectrum.axis[-1]
     return orders, np.hypot(errors, _WANDER * orders), densities

@@ -6,9 +6,12 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import fft
 
-from faultshot.arrays import FloatArray
+from faultshot.arrays import FloatArray, IntArray
 from faultshot.signals.angular import resample_by_angle
 from faultshot.signals.rotation import Rotation
+
+# A Hann window's side lobes: their distances in unpadded bins, and their heights with half to spare.
+_SIDE_LOBES = ((2.4, 0.04), (3.4, 0.013), (4.45, 0.006), (5.45, 0.003))
 
 
 @dataclass(frozen=True, eq=False)
@@ -95,3 +98,30 @@ def noise_floor(values: FloatArray, *, width: int, quantile: float = 0.5) -> Flo
     share = (place - left).astype(values.dtype)
     floor: FloatArray = levels[..., left] * (1 - share) + levels[..., left + 1] * share
     return np.maximum(floor, np.finfo(values.dtype).tiny)
+
+
+def find_peaks(
+    spectra: Spectrum, *, above: FloatArray, resolution: float
+) -> tuple[IntArray, IntArray, FloatArray, FloatArray]:
+    """Row, bin, frequency and height of each peak of (rows, bins) that passes `above`.
+
+    Peaks are placed between bins. The window's side lobes, known from the `resolution` that the
+    spectrum has without padding, are left out.
+    """
+    values, inner = spectra.values, spectra.values[:, 1:-1]
+    peaks = (inner > above[:, 1:-1]) & (inner > values[:, :-2]) & (inner >= values[:, 2:])
+    row, place = np.divmod(np.flatnonzero(peaks), max(1, inner.shape[1]))
+    place += 1
+    distances, heights = np.array(_SIDE_LOBES).T
+    reach = np.rint(distances * resolution / spectra.step).astype(np.int64)
+    around = np.clip(place[:, None] + np.append(reach, -reach), 0, values.shape[1] - 1)
+    own = values[row, place] > (values[row[:, None], around] * np.tile(heights, 2)).max(axis=1)
+    row, place = row[own], place[own]
+    top = values[row, place].astype(np.float64)
+    # A main lobe is close to a parabola in log amplitude, but a null beside the top is not on it.
+    left, right = (
+        np.log(np.clip(values[row, place + step] / top, 0.1, 1 - 1e-9)) for step in (-1, 1)
+    )
+    shift = (left - right) / (2 * (left + right))
+    frequency = spectra.axis[place] + shift * spectra.step
+    return row, place, frequency, top * np.exp((right - left) * shift / 4)

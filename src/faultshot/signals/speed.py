@@ -56,7 +56,9 @@ def find_rotation(
 
     conflict = f"The tachometer gives {measured.rpm:.0f} rpm, but {rpm:.0f} rpm was stated."
     slight = 1 / _MISCOUNT < measured.rpm / rpm < _MISCOUNT
-    if not refined and (slight or _confirms(signal, sample_rate, measured)):
+    # The harmonics of the slower speed include those of its multiples, so it is asked first.
+    open_to_tach = not refined or measured.rpm < rpm
+    if (slight and not refined) or (open_to_tach and _confirms(signal, sample_rate, measured)):
         return _noting(measured, f"{conflict} The tachometer was used. Check rpm.")
     return _noting(
         stated,

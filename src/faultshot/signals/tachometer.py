@@ -4,15 +4,16 @@ import numpy as np
 from scipy import ndimage
 
 from faultshot.arrays import BoolArray, FloatArray
+from faultshot.signals.pulses import candidate_edges
 from faultshot.signals.rotation import Rotation
 
-# Moving averages, in samples, tried in turn until the pulses stand clear of the noise.
-_SMOOTHING = (1, 4, 16, 64)
 # A shaft's inertia keeps an interval within this share of its neighbours' median.
 _TOLERANCE = 0.2
-_NEIGHBOURS = 11
+_NEIGHBOURS = 21
+# Timed over a turn and over enough samples, one stretch usually differs less than this from the next.
+_JITTER, _TIMED_SAMPLES = 0.04, 60
 # Shares of the recording between regular pulses: noise alone stays well below the first, and
-# above the second more smoothing has nothing to gain.
+# above the second more filtering has nothing to gain.
 _USABLE, _CLEAN = 0.6, 0.97
 # The speed is worth a remark once this share of the recording had to be bridged.
 _REMARKABLE = 0.1
@@ -27,19 +28,12 @@ def follow_pulses(
 
     Missed and extra pulses are bridged. None if there is no regular train of pulses.
     """
-    finite = np.isfinite(tach)
-    if finite.sum() < 8:
-        return None
-    trace = np.where(finite, tach, tach[finite][0]) if not finite.all() else tach
     best, edges, regular = 0.0, np.empty(0), np.empty(0, bool)
-    for width in _SMOOTHING:
-        found = _rising_edges(ndimage.uniform_filter1d(trace, width) if width > 1 else trace)
-        if len(found) < 2:
-            continue
-        found = _debounce(found)
-        steady = _regular(np.diff(found))
-        share = _regular_share(found, steady, len(trace))
-        if share > best:
+    for found in map(_debounce, candidate_edges(tach, sample_rate=sample_rate)):
+        steady = _regular(np.diff(found), _usual(np.diff(found)), _TOLERANCE)
+        share = _regular_share(found, steady, len(tach), pulses_per_rev)
+        # More filtering blurs the edges, so it must earn its place.
+        if share > best + (1 - _CLEAN):
             best, edges, regular = share, found, steady
         if best > _CLEAN:
             break
@@ -47,7 +41,7 @@ def follow_pulses(
         return None
 
     times, turns = _average_over_turn(*_count(edges, regular), pulses_per_rev)
-    times, turns = _fill_in(times / sample_rate, turns, len(trace) / sample_rate)
+    times, turns = _fill_in(times / sample_rate, turns, len(tach) / sample_rate)
     problems = ()
     if best < 1 - _REMARKABLE:
         problems = (
@@ -57,32 +51,6 @@ def follow_pulses(
     return Rotation(times, turns, "tachometer", problems)
 
 
-def _rising_edges(trace: FloatArray) -> FloatArray:
-    """Fractional sample numbers at which a trigger with hysteresis fires."""
-    # The extremes that most parts reach are the pulses' own; a stray spike is in one part only.
-    parts = np.array_split(trace, 5)
-    low = float(np.sort([part.min() for part in parts])[2])
-    high = float(np.sort([part.max() for part in parts])[2])
-    if low == high:
-        low, high = float(trace.min()), float(trace.max())
-    upper = trace > (low + high) / 2
-    if upper.all() or not upper.any():
-        return np.empty(0)
-    low, high = _typical(trace[~upper]), _typical(trace[upper])
-    fire, rearm = low + 0.7 * (high - low), low + 0.3 * (high - low)
-    above, below = trace > fire, trace < rearm
-    rises = np.flatnonzero(above[1:] & ~above[:-1])
-    leaves_low = np.flatnonzero(below[:-1] & ~below[1:])
-    rises = rises[np.diff(np.searchsorted(leaves_low, rises, side="right"), prepend=0) > 0]
-    before, after = trace[rises].astype(np.float64), trace[rises + 1].astype(np.float64)
-    edges: FloatArray = rises + (fire - before) / (after - before)
-    return edges
-
-
-def _typical(values: FloatArray) -> float:
-    return float(np.median(values[:: len(values) // 1009 + 1]))
-
-
 def _debounce(edges: FloatArray) -> FloatArray:
     """Without the edges that follow another far too soon, even if every pulse has one."""
     intervals = np.diff(edges)
@@ -90,46 +58,63 @@ def _debounce(edges: FloatArray) -> FloatArray:
     return edges[np.concatenate([[True], intervals > 0.3 * long])]
 
 
-def _regular(intervals: FloatArray) -> BoolArray:
-    """Which intervals are one pulse period long."""
-    # Repeating the end values follows a steep run-up, and mirroring exposes a flaw at an end.
-    # An interval at an end that passes only the first way must also continue the trend.
-    usual = ndimage.median_filter(intervals, size=_NEIGHBOURS, mode="mirror")
-    regular: BoolArray = np.abs(intervals / usual - 1) < _TOLERANCE
-    reach = min(_NEIGHBOURS // 2, len(intervals) - 2)
-    for order in (slice(None), slice(None, None, -1)):
-        lengths, flags = intervals[order], regular[order]
-        for at in range(reach - 1, -1, -1):
-            expected = lengths[at + 1] ** 2 / lengths[at + 2]
-            flags[at] |= (
-                flags[at + 1] & flags[at + 2] & (abs(lengths[at] / expected - 1) < _TOLERANCE)
-            )
+def _usual(intervals: FloatArray) -> FloatArray:
+    """The running median, with each end's trend carried on so that it does not lag a run-up."""
+    reach = _NEIGHBOURS // 2
+    logs = np.log(intervals)
+    before, after = (_continuation(end[: reach + 1], reach) for end in (logs, logs[::-1]))
+    padded = np.concatenate([before, logs, after[::-1]])
+    usual: FloatArray = np.exp(ndimage.median_filter(padded, size=_NEIGHBOURS)[reach:-reach])
+    return usual
+
+
+def _continuation(values: FloatArray, count: int) -> FloatArray:
+    """The `count` values before these, on a line that outliers among them do not move."""
+    first, second = np.triu_indices(len(values), 1)
+    slope = np.median((values[second] - values[first]) / (second - first)) if len(values) > 4 else 0
+    start = np.median(values - slope * np.arange(len(values)))
+    line: FloatArray = start + slope * np.arange(-count, 0)
+    return line
+
+
+def _regular(intervals: FloatArray, usual: FloatArray, tolerance: float) -> BoolArray:
+    """Which intervals are one pulse period long, to within the share `tolerance` or a sample."""
+    regular: BoolArray = np.abs(intervals - usual) < np.maximum(tolerance * usual, 1.1)
     return regular
 
 
-def _regular_share(edges: FloatArray, regular: BoolArray, samples: int) -> float:
+def _regular_share(
+    edges: FloatArray, regular: BoolArray, samples: int, pulses_per_rev: float
+) -> float:
     """The share of the recording that lies in regular intervals, or within one of its ends."""
     intervals = np.diff(edges)[regular]
     if len(intervals) == 0:
         return 0.0
-    # Noise has some intervals of the usual length too, but seldom two alike in a row.
-    if len(intervals) > 1 and np.median(np.abs(np.diff(np.log(intervals)))) > _jitter(intervals):
+    # Noise has some intervals of the usual length too, but they keep no time.
+    group = max(round(pulses_per_rev), int(np.ceil(_TIMED_SAMPLES / np.median(intervals))))
+    group = min(group, max(1, len(intervals) // 4))
+    stretches = intervals[: len(intervals) // group * group].reshape(-1, group).sum(axis=1)
+    changes = np.diff(np.log(stretches))
+    trend = np.median(changes) if len(changes) > 3 else 0
+    if len(changes) and np.median(np.abs(changes - trend)) > _JITTER:
         return 0.0
     ends = min(edges[0], intervals[0]) + min(samples - edges[-1], intervals[-1])
     return float((intervals.sum() + ends) / samples)
 
 
-def _jitter(intervals: FloatArray) -> float:
-    """The most by which one interval may usually differ from the next: 5%, or a sample."""
-    return 0.05 + 1 / float(np.median(intervals))
-
-
 def _count(edges: FloatArray, regular: BoolArray) -> tuple[FloatArray, FloatArray]:
     """The edges that can be trusted, and the number of pulse periods before each."""
     intervals = np.diff(edges)
+    # A false pulse may fall close to a true one, so hold the train to its own precision.
+    usual = np.zeros(len(intervals))
+    usual[regular] = _usual(intervals[regular])
+    scatter = np.quantile(np.abs(intervals[regular] / usual[regular] - 1), 0.7)
+    exact = regular & _regular(intervals, usual, max(_JITTER, 4 * float(scatter)))
+    if exact.sum() > regular.sum() / 2:
+        regular = exact
     middles = edges[:-1] + intervals / 2
     rate = np.interp(middles, middles[regular], 1 / intervals[regular])
-    periods = np.concatenate([[0], np.cumsum(intervals * rate)])
+    periods = np.concatenate([[0], np.cumsum(np.where(regular, 1, intervals * rate))])
     # Either end of an irregular interval may be the false pulse.
     trusted = np.append(regular, True) & np.insert(regular, 0, True)
     if trusted.sum() < 2:
@@ -152,7 +137,7 @@ def _average_over_turn(
 
 
 def _fill_in(times: FloatArray, turns: FloatArray, seconds: float) -> tuple[FloatArray, FloatArray]:
-    """A smooth curve through the pulses, carried on at a steady speed to both ends."""
+    """A smooth curve through the pulses, carried on to both ends."""
     slopes = np.diff(turns) / np.diff(times)
     speeds = np.gradient(turns, times, edge_order=min(2, len(times) - 1))
     # No more than twice the slope on either side keeps each cubic piece rising.
@@ -165,6 +150,17 @@ def _fill_in(times: FloatArray, turns: FloatArray, seconds: float) -> tuple[Floa
     t = elapsed / np.diff(times)[piece]
     bend = (1 - t) * (speeds[piece] - slopes[piece]) - t * (speeds[piece + 1] - slopes[piece])
     angles = turns[piece] + elapsed * (slopes[piece] + (1 - t) * bend)
-    first = angles[0] - speeds[0] * fine[0]
-    last = angles[-1] + speeds[-1] * (seconds - fine[-1])
+    first = angles[0] - _turns_before(fine, angles)
+    last = angles[-1] + _turns_before(seconds - fine[::-1], -angles[::-1])
     return np.concatenate([[0], fine, [seconds]]), np.concatenate([[first], angles, [last]]) - first
+
+
+def _turns_before(times: FloatArray, turns: FloatArray) -> float:
+    """The turns from time 0 to the first of `times`, at the acceleration that follows it."""
+    gap = times[0]
+    # Over a few turns at least, so that the jitter of one pulse does not pass for acceleration.
+    few_turns = np.interp(turns[0] + 3, turns, times) - gap
+    span = min(max(gap, few_turns), (times[-1] - gap) / 2)
+    near, far = np.diff(np.interp(gap + span * np.arange(3), times, turns)) / span
+    speed = near - (far - near) * (gap + span) / (2 * span)
+    return float(gap * np.clip(speed, near / 2, 2 * near))
