@@ -1,8 +1,8 @@
 """What a method receives, and what it must give back."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, Protocol
+from typing import Protocol
 
 import numpy as np
 from numpy.typing import NDArray
@@ -22,6 +22,11 @@ class Layout:
     """Samples in one window."""
     labels: int
     """How many labels it was trained on."""
+
+    @property
+    def seconds(self) -> float:
+        """The length of a window."""
+        return self.window / self.sample_rate
 
 
 @dataclass(frozen=True)
@@ -44,6 +49,7 @@ class Budget:
     seed: int = 0
     device: str = "auto"
     progress: Progress = silent
+    watch: "Watcher | None" = None
 
 
 class Encoder(Protocol):
@@ -59,15 +65,8 @@ class Encoder(Protocol):
         """Everything that `Method.restore` needs."""
 
 
-class Method(Protocol):
-    """What each module in the table of methods defines."""
+Watcher = Callable[[int, float, Callable[[], Encoder]], None]
+"""Told now and then of the steps done, their recent mean loss, and how to get the encoder so far.
 
-    Settings: type[Any]
-    """A frozen dataclass of bool, int, float and str fields with defaults, for `--set`."""
-
-    def default_window(self, sample_rate: float, shortest: int) -> int:
-        """Samples in a window, given how many the shortest training signal has."""
-
-    def fit(self, data: TrainingSet, settings: Any, budget: Budget) -> Encoder: ...
-
-    def restore(self, layout: Layout, settings: Any, tensors: Tensors, device: str) -> Encoder: ...
+Watching changes nothing in the result.
+"""

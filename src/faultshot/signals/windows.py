@@ -11,17 +11,16 @@ def standardise(signal: FloatArray) -> FloatArray:
     # Dividing by the peak first keeps the squares within float32's range at any gain.
     peak = np.abs(centred).max(axis=-1, keepdims=True)
     scaled = (centred / np.where(peak > 0, peak, 1)).astype(np.float32, copy=False)
-    spread = np.sqrt(np.mean(scaled * scaled, axis=-1, keepdims=True))
-    scaled /= np.where(spread > 0, spread, 1)
+    deviation = np.sqrt(np.mean(scaled * scaled, axis=-1, keepdims=True))
+    scaled /= np.where(deviation > 0, deviation, 1)
     return scaled
 
 
 def window_starts(samples: int, window: int) -> IntArray:
-    """First samples of as many disjoint windows as fit, spread over the whole signal."""
-    return np.linspace(0, samples - window, samples // window).astype(np.int64)
+    """First samples of windows spread over the whole signal, as near to abutting as they can be."""
+    return np.linspace(0, samples - window, max(1, round(samples / window))).astype(np.int64)
 
 
-def cut_windows(signal: FloatArray, window: int) -> FloatArray:
-    """Disjoint windows of (..., samples), as (windows, ..., window)."""
-    starts = window_starts(signal.shape[-1], window)
-    return np.stack([signal[..., start : start + window] for start in starts])
+def spread(count: int, most: int) -> IntArray:
+    """At most `most` of the numbers below `count`, evenly spaced."""
+    return np.linspace(0, count - 1, min(count, most)).round().astype(np.int64)

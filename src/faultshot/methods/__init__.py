@@ -1,0 +1,18 @@
+"""The table of methods. Each is a module, imported at its first use, that defines:
+
+- `Settings`: a frozen dataclass of bool, int, float and str fields with defaults, for `--set`;
+- `default_window(sample_rate, shortest)`: samples in a window, given the shortest signal's;
+- `fit(data, settings, budget)` and `restore(layout, settings, tensors, device)`, which give a
+  network's `Encoder`, or a `Viewer`;
+- for a network, `FIXED_LABELS`: whether its own classifier knows only the labels it was trained on.
+"""
+
+DEFAULT_METHOD = "spectral"
+
+METHODS = {
+    "spectral": "faultshot.methods.spectral",
+    "wcbdc": "faultshot.methods.wcbdc",
+    "adpcw": "faultshot.methods.adpcw",
+    "filterbank": "faultshot.methods.filterbank",
+    "protonet": "faultshot.methods.protonet",
+}

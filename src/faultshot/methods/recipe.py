@@ -1,0 +1,108 @@
+"""A method together with its settings, checked."""
+
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass
+from importlib import import_module
+from types import ModuleType
+from typing import Any
+
+from faultshot.errors import UsageError
+from faultshot.methods import METHODS
+from faultshot.methods.base import Budget, Layout, Tensors, TrainingSet
+from faultshot.methods.views import NetworkViewer, Viewer
+
+_TRUTHS = {"true": True, "yes": True, "on": True, "1": True}
+_TRUTHS |= {"false": False, "no": False, "off": False, "0": False}
+
+
+@dataclass(frozen=True)
+class NetworkSettings:
+    """The settings that every network has, besides its own."""
+
+    head: str = "shared"
+    """`published` takes the probabilities from the network's own classifier."""
+
+    def __post_init__(self) -> None:
+        if self.head not in ("shared", "published"):
+            raise UsageError(f"The setting head must be shared or published, not {self.head!r}.")
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """All that decides how an encoder is made, but for the data and the budget."""
+
+    method: str
+    own: Any
+    """The method's `Settings`."""
+    network: NetworkSettings | None
+    """None for a method that is no network."""
+
+    @classmethod
+    def of(cls, method: str, settings: Mapping[str, object] | None = None) -> "Recipe":
+        """The recipe for `settings` given by name, as values or as text."""
+        defaults = default_settings(method)
+        given = dict(settings or {})
+        if unknown := sorted(given.keys() - defaults.keys()):
+            raise UsageError(
+                f"The method {method} has no setting {', '.join(unknown)}. "
+                f"Its settings are: {', '.join(defaults)}."
+            )
+        values = defaults | {name: _parse(name, given[name], defaults[name]) for name in given}
+        module = _module(method)
+        common = {name: values.pop(name) for name in asdict(NetworkSettings()) if name in values}
+        return cls(method, module.Settings(**values), NetworkSettings(**common) if common else None)
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        return asdict(self.own) | (asdict(self.network) if self.network else {})
+
+    @property
+    def published(self) -> bool:
+        """Whether the network's own classifier gives the probabilities."""
+        return self.network is not None and self.network.head == "published"
+
+    @property
+    def fixed_labels(self) -> bool:
+        """Whether the probabilities can cover only the labels that were trained on."""
+        return self.published and bool(_module(self.method).FIXED_LABELS)
+
+    def default_window(self, sample_rate: float, shortest: int) -> int:
+        return int(_module(self.method).default_window(sample_rate, shortest))
+
+    def fit(self, data: TrainingSet, budget: Budget) -> Viewer:
+        return self._viewer(_module(self.method).fit(data, self.own, budget))
+
+    def restore(self, layout: Layout, tensors: Tensors, device: str) -> Viewer:
+        return self._viewer(_module(self.method).restore(layout, self.own, tensors, device))
+
+    def _viewer(self, made: Any) -> Viewer:
+        viewer: Viewer = NetworkViewer(made) if self.network else made
+        return viewer
+
+
+def default_settings(method: str) -> dict[str, Any]:
+    """Every setting of a method, with its default."""
+    module = _module(method)
+    is_network = hasattr(module, "FIXED_LABELS")
+    return asdict(module.Settings()) | (asdict(NetworkSettings()) if is_network else {})
+
+
+def _module(method: str) -> ModuleType:
+    if method not in METHODS:
+        raise UsageError(f"There is no method {method!r}. Choose from {', '.join(METHODS)}.")
+    return import_module(METHODS[method])
+
+
+def _parse(name: str, value: object, default: object) -> object:
+    text = str(value).strip().lower()
+    try:
+        if isinstance(default, bool):
+            return _TRUTHS[text]
+        if isinstance(default, int):
+            return int(text)
+        return float(text) if isinstance(default, float) else text
+    except (KeyError, ValueError):
+        kinds = {bool: "true or false", int: "a whole number", float: "a number"}
+        raise UsageError(
+            f"The setting {name} must be {kinds[type(default)]}, not {value!r}."
+        ) from None

@@ -1,0 +1,141 @@
+"""What the `spectral` method measures in a window: three parts in Hz, and two in shaft orders."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+from scipy import fft
+from scipy.ndimage import gaussian_filter1d, uniform_filter1d
+
+from faultshot.arrays import FloatArray
+from faultshot.signals.rotation import Rotation
+from faultshot.signals.spectra import Spectrum, order_spectrum
+
+BINS = 1024
+"""Of the floor. The lines have twice as many."""
+FRAME = 256
+"""Samples in a frame of the short-time spectrum: short enough to fall between two impacts."""
+BANDS = 32
+"""Bands whose loudness is followed from frame to frame."""
+ORDER_EDGES = np.arange(3, 48 * 12 + 4) / 12
+"""Twelfths of an order, up to 48: the first gear mesh of most gearboxes, with its sidebands."""
+ENVELOPES = 4
+ENVELOPE_EDGES = np.arange(3, 20 * 16 + 4) / 16
+"""Sixteenths of an order, up to 20: three harmonics of most bearings' fault orders."""
+PAIRS = np.triu_indices(BANDS, 1)
+
+_TINY = np.float32(1e-12)
+
+
+def part_sizes(window: int) -> dict[str, int]:
+    """The columns that each part takes in `measure`'s result, in order."""
+    bins = min(BINS, window // 4)
+    return {
+        "floor": bins,
+        "lines": 2 * bins,
+        "quiet": FRAME // 2,
+        "coupling": len(PAIRS[0]),
+        "orders": len(ORDER_EDGES) - 1,
+        "envelope": ENVELOPES * (len(ENVELOPE_EDGES) - 1),
+    }
+
+
+def measure(
+    windows: FloatArray, rotations: Sequence[Rotation] | None, *, sample_rate: float
+) -> FloatArray:
+    """Standardised (n, window) to (n, columns). Without rotations, the parts in orders are NaN."""
+    count, window = windows.shape
+    sizes = part_sizes(window)
+    spectrum = fft.rfft(windows * _taper(window, share=0.25))[:, 1:]
+    power = spectrum.real**2 + spectrum.imag**2 + _TINY
+    logs = np.log(power)
+    # The mean of the logarithm passes over lines, and so shows the resonances under them.
+    floor = rebin(logs, np.linspace(0, logs.shape[1], sizes["floor"] + 1))
+    lines = np.log(rebin(power, np.linspace(0, logs.shape[1], sizes["lines"] + 1)) + _TINY)
+    tracked = np.full((count, sizes["orders"] + sizes["envelope"]), np.nan, np.float32)
+    if rotations is not None:
+        envelopes = _envelopes(spectrum, logs)
+        for row, rotation in enumerate(rotations):
+            orders = _orders(spectrum[row], sample_rate / window, rotation)
+            rhythm = _rhythm(envelopes[row], sample_rate / window, rotation)
+            tracked[row] = np.concatenate([orders, rhythm.ravel()])
+    return np.hstack([floor, lines, *_short_time(windows), tracked], dtype=np.float32)
+
+
+def rebin(values: FloatArray, edges: FloatArray) -> FloatArray:
+    """Means of (..., bins) between rising `edges`, which count bins and may be fractional."""
+    bins = values.shape[-1]
+    index = np.minimum(edges.astype(np.int64), bins - 1)
+    # Summing each stretch apart keeps quiet bins exact beside loud ones, as a running sum cannot.
+    whole = np.add.reduceat(values, index, axis=-1)[..., :-1] * (np.diff(index) > 0)
+    part = values[..., index] * (edges - index)
+    means: FloatArray = (whole + np.diff(part, axis=-1)) / np.diff(edges)
+    return means.astype(np.float32)
+
+
+def _taper(samples: int, *, share: float) -> FloatArray:
+    """A Tukey window, of which `share` is curved."""
+    place = (np.arange(samples, dtype=np.float32) + 0.5) / samples
+    rise = np.minimum(np.minimum(place, 1 - place) / (share / 2), 1)
+    taper: FloatArray = np.sin(np.float32(np.pi / 2) * rise) ** 2
+    return taper
+
+
+def _short_time(windows: FloatArray) -> tuple[FloatArray, FloatArray]:
+    """The spectrum between impacts, and the correlation in time of each two bands' loudness."""
+    frames = sliding_window_view(windows, FRAME, axis=-1)[:, :: FRAME // 2]
+    spectra = fft.rfft(frames * _taper(FRAME, share=1))[..., 1:]
+    power = spectra.real**2 + spectra.imag**2 + _TINY
+    gather = np.repeat(np.eye(BANDS, dtype=np.float32), FRAME // 2 // BANDS, axis=0)
+    loudness = np.log(power @ gather)
+    loudness -= loudness.mean(axis=1, keepdims=True)
+    loudness /= np.linalg.norm(loudness, axis=1, keepdims=True) + _TINY
+    coupling = loudness.transpose(0, 2, 1) @ loudness
+    return np.log(power).mean(axis=1), coupling[:, *PAIRS]
+
+
+def _orders(spectrum: FloatArray, step: float, rotation: Rotation) -> FloatArray:
+    """How far the order spectrum stands above its own level nearby, in log units."""
+    fastest = rotation.rpm_range[1] / 60
+    bins = min(int(1.2 * ORDER_EDGES[-1] * fastest / step) + 8, len(spectrum))
+    samples = fft.next_fast_len(2 * bins + 2, real=True)
+    low = fft.irfft(np.concatenate([np.zeros(1, spectrum.dtype), spectrum[:bins]]), samples)
+    found = order_spectrum(
+        low, sample_rate=samples * step, rotation=rotation, max_order=ORDER_EDGES[-1] + 1
+    )
+    power = found.values**2 + _TINY
+    level = np.exp(uniform_filter1d(np.log(power), max(3, round(4 / found.step))))
+    # Noise alone averages 1.78 times its geometric mean, so only lines pass 4.
+    return np.log1p(_on_grid(Spectrum(found.axis, power / level), ORDER_EDGES, 1.78) / 4)
+
+
+def _envelopes(spectrum: FloatArray, logs: FloatArray) -> FloatArray:
+    """(n, ENVELOPES, samples): each band's envelope over its mean, with the resonances levelled."""
+    count, bins = spectrum.shape
+    width = bins // ENVELOPES
+    level = np.exp(uniform_filter1d(logs, max(3, bins // 64), axis=-1) / 2)
+    bands = (spectrum / level)[:, : ENVELOPES * width].reshape(count, ENVELOPES, width)
+    envelopes = np.abs(fft.ifft(bands, fft.next_fast_len(width, real=True)))
+    relative: FloatArray = envelopes / (envelopes.mean(axis=-1, keepdims=True) + _TINY)
+    return relative
+
+
+def _rhythm(envelopes: FloatArray, step: float, rotation: Rotation) -> FloatArray:
+    """The envelopes' order spectra in log units above what hiss would give."""
+    samples = envelopes.shape[-1]
+    found = order_spectrum(
+        envelopes, sample_rate=samples * step, rotation=rotation, max_order=ENVELOPE_EDGES[-1] + 1
+    )
+    # The envelope of hiss has a variance of 0.27, spread over all bins of a Hann spectrum.
+    power = found.values**2 * (samples / (6 * 0.27))
+    return np.log1p(_on_grid(Spectrum(found.axis, power), ENVELOPE_EDGES, 1) / 2)
+
+
+def _on_grid(power: Spectrum, edges: FloatArray, beyond: float) -> FloatArray:
+    """`power` between order `edges`, blurred a little for slip; `beyond` where it has ended."""
+    places = edges / power.step + 0.5
+    missing = max(0, int(places[-1]) + 1 - power.values.shape[-1])
+    widths = [(0, 0)] * (power.values.ndim - 1) + [(0, missing)]
+    values = rebin(np.pad(power.values, widths, constant_values=beyond), places)
+    blurred: FloatArray = gaussian_filter1d(values, 0.6, axis=-1)
+    return blurred
