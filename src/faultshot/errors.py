@@ -15,3 +15,11 @@ class InputError(FaultshotError, ValueError):
 
 class OutputError(FaultshotError):
     """A result that could not be written. Any earlier file at its path is untouched."""
+
+
+class ClusterError(FaultshotError):
+    """A cluster that could not be reached, or could not finish the work."""
+
+
+class FaultshotWarning(UserWarning):
+    """A recording was left out of training or enrolment, while the rest were used."""

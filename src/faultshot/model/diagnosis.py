@@ -53,3 +53,8 @@ class Diagnosis:
         if self.status == "unusable":
             del answer["probabilities"], answer["novelty"]
         return answer
+
+
+def unusable(file: str, reason: str) -> Diagnosis:
+    """The diagnosis of a recording that is too bad to judge."""
+    return Diagnosis(file, "unusable", f"Unusable. {reason}", reason=reason)

@@ -1,0 +1,74 @@
+"""A stretch of a recording made ready to be judged: screened, with its speed and its lines."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+from faultshot.physics.bearing import BearingFindings, examine_bearing
+from faultshot.recordings import Entry, Recording, match_channels, screen, speed_problems
+from faultshot.signals.speed import Rotation, find_rotation
+
+BLOCK_SECONDS = 10
+"""Long enough to resolve fault lines, and short enough to tell when a fault began."""
+
+
+@dataclass(frozen=True, eq=False)
+class Block:
+    """About `BLOCK_SECONDS` of a recording, or all of a short one."""
+
+    recording: Recording
+    rotation: Rotation | None = None
+    problems: tuple[str, ...] = ()
+    reason: str | None = None
+    """Why it cannot be used."""
+
+    @cached_property
+    def findings(self) -> BearingFindings | None:
+        """The fault lines, where the speed and the fault orders are known."""
+        recording = self.recording
+        if not (self.rotation and recording.orders and recording.orders.strikes):
+            return None
+        return examine_bearing(
+            recording.signal,
+            sample_rate=recording.sample_rate,
+            rotation=self.rotation,
+            orders=recording.orders,
+        )
+
+    @property
+    def rpm(self) -> float | None:
+        return self.rotation.rpm if self.rotation else None
+
+    def with_channels(self, channels: tuple[str, ...]) -> "Block":
+        return replace(self, recording=match_channels(self.recording, channels))
+
+
+def read_blocks(
+    entry: Entry, *, channels: tuple[str, ...] | None = None, window_seconds: float = 0
+) -> Iterator[Recording]:
+    """The entry's stretches, with a model's `channels`, each able to hold a window if any is."""
+    for recording in entry.blocks(max(BLOCK_SECONDS, 2 * window_seconds)):
+        yield match_channels(recording, channels) if channels else recording
+
+
+def prepare(recording: Recording) -> Block:
+    """Screen a stretch, and find its speed."""
+    screening = screen(recording)
+    recording = screening.recording
+    if screening.reason:
+        return Block(recording, reason=screening.reason)
+    rotation = find_rotation(
+        recording.signal,
+        sample_rate=recording.sample_rate,
+        rpm=recording.rpm,
+        tach=recording.tach,
+        pulses_per_rev=recording.pulses_per_rev,
+    )
+    flaws = (*screening.problems, *speed_problems(recording, rotation))
+    problems = [flaw.text for flaw in flaws if not flaw.fatal]
+    if rotation:
+        problems += rotation.problems
+    elif recording.tach is not None:
+        problems.append("The tachometer channel gives no speed. Check it, or pass --rpm.")
+    reason = " ".join(flaw.text for flaw in flaws if flaw.fatal) or None
+    return Block(recording, rotation, tuple(problems), reason)

@@ -1,0 +1,185 @@
+"""The diagnosis of one block, with a model or from physics alone."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from faultshot.arrays import FloatArray
+from faultshot.methods.recipe import Recipe
+from faultshot.methods.views import NetworkViewer
+from faultshot.model import explanation
+from faultshot.model.blocks import Block
+from faultshot.model.diagnosis import Diagnosis, unusable
+from faultshot.model.examples import BAND_SHARE, band_levels, seen_lines
+from faultshot.model.frontend import LEAST_BAND, NEARLY_ALL, Embedded, why_unfit
+from faultshot.model.head import Weighing
+from faultshot.model.judgement import Judgement, by_lines, by_views, cross_check
+from faultshot.model.library import Library
+from faultshot.model.trust import softmax
+from faultshot.physics.gears import gear_evidence
+from faultshot.physics.indicators import measure_indicators
+from faultshot.physics.line_evidence import PARTS
+from faultshot.physics.shaft import shaft_evidence
+from faultshot.verdicts import Evidence, Status
+
+
+class PhysicsExaminer:
+    """Names bearing faults from the speed and the fault orders, with no labelled example."""
+
+    channels = None
+    window_seconds = 0.0
+
+    def examine(self, block: Block) -> Diagnosis:
+        findings = block.findings
+        if findings is None:
+            return _observed(block, "unusable", "", _what_to_supply(block))
+        verdict = findings.verdict
+        said = f"A fault of the bearing's {PARTS[verdict]}." if verdict in PARTS else None
+        return replace(
+            _observed(block, findings.status, said or "No bearing fault found.", findings.reason),
+            verdict=verdict,
+            probabilities=findings.probabilities,
+            novelty=findings.novelty,
+        )
+
+
+@dataclass(frozen=True)
+class ModelExaminer:
+    """Names a label of the enrolled examples."""
+
+    library: Library
+    recipe: Recipe
+    trained_labels: tuple[str, ...]
+
+    @property
+    def channels(self) -> tuple[str, ...]:
+        return self.library.frontend.channels
+
+    @property
+    def window_seconds(self) -> float:
+        return self.library.frontend.layout.seconds
+
+    def examine(self, block: Block) -> Diagnosis:
+        library, frontend, labels = self.library, self.library.frontend, self.library.labels
+        least_band = NEARLY_ALL if self.recipe.network else LEAST_BAND
+        if reason := why_unfit(block.recording, frontend.layout, least_band=least_band):
+            return unusable(block.recording.file, reason)
+        embedded, band = frontend.embed(block), frontend.band(block.recording)
+        fitted, views = library.look(embedded, band)
+        far = not self.recipe.network and library.is_far(block.rpm)
+        weighing = fitted.head.weigh(views, far=far)
+
+        lines = seen_lines(block)
+        if self.recipe.published:
+            judgement = self._by_own_classifier(embedded, weighing)
+        elif lines and getattr(self.recipe.own, "lines", False) and library.patterns.known.any():
+            kinship = library.kinship(views, band)
+            judgement = by_lines(weighing, labels, library.patterns, lines, kinship=kinship)
+        else:
+            judgement = by_views(weighing, labels)
+        if lines:
+            judgement = cross_check(judgement, labels, library.patterns, lines)
+
+        point = fitted.head.points(views).mean(axis=0)
+        distances = np.square(fitted.points - point).sum(axis=1) / 2
+        label, chance = labels[judgement.best], judgement.probabilities.max()
+        said = f"Diagnosed as '{label}', with a probability of {_percent(chance)}."
+        if len(labels) == 1:
+            said = f"Like the enrolled examples of '{label}'."
+        seen = _observed(block, judgement.status, said, judgement.reason)
+        return replace(
+            seen,
+            verdict=label if judgement.status == "diagnosed" else None,
+            probabilities=dict(zip(labels, judgement.probabilities.tolist(), strict=True)),
+            novelty=float(judgement.novelty),
+            evidence=(
+                *judgement.evidence,
+                *seen.evidence,
+                *explanation.nearest_examples(library, distances),
+                *self._separating(block, judgement, distances),
+            ),
+            alerts=(
+                *explanation.level_alerts(library, list(seen.indicators), block.rpm),
+                *explanation.speed_alerts(library, block),
+            ),
+        )
+
+    def _by_own_classifier(self, embedded: Embedded, weighing: Weighing) -> Judgement:
+        """The network's probabilities. They are not calibrated, so a verdict needs the head too."""
+        viewer, labels = self.library.frontend.viewer, self.library.labels
+        assert isinstance(viewer, NetworkViewer)
+        pooled = (embedded.clips if len(embedded.clips) else embedded.singles).mean(axis=0)
+        logits = sum(
+            viewer.encoder.published_scores(own[None], self.library.prototypes[:, channel])[0]
+            for channel, own in enumerate(pooled)
+        )
+        if self.recipe.fixed_labels:
+            logits = np.take(logits, [self.trained_labels.index(label) for label in labels])
+        chances = softmax(np.asarray(logits, np.float64))
+        own, shared = (
+            by_views(replace(weighing, probabilities=p), labels)
+            for p in (chances, weighing.probabilities)
+        )
+        if own.status == "diagnosed" and (shared.status, shared.best) != ("diagnosed", own.best):
+            reason = f"The network's classifier says '{labels[own.best]}', but the examples do not bear that out."
+            return replace(own, status="uncertain", reason=reason)
+        return own
+
+    def _separating(
+        self, block: Block, judgement: Judgement, distances: FloatArray
+    ) -> list[Evidence]:
+        """What tells the likeliest label from the next, by the nearest example of each."""
+        library = self.library
+        if len(library.labels) < 2 or judgement.status == "unknown":
+            return []
+        first, second = (
+            library.examples[np.where(library.owners == label, distances, np.inf).argmin()]
+            for label in np.argsort(-judgement.probabilities, kind="stable")[:2]
+        )
+        evidence = []
+        if block.findings:
+            evidence += explanation.separating_orders(block.findings.spectrum, first, second)
+        if not any(fact.kind == "pattern" for fact in judgement.evidence):
+            rate = library.frontend.layout.sample_rate
+            levels = band_levels(block, rate)[: min(len(first.bands), len(second.bands))]
+            top_hz = len(levels) * BAND_SHARE * rate
+            evidence += explanation.separating_bands(levels, first, second, top_hz=top_hz)
+        return evidence
+
+
+def _observed(block: Block, status: Status, said: str, reason: str | None) -> Diagnosis:
+    """A diagnosis with all that needs no model: indicators, fault lines, gear and shaft signs."""
+    recording, rotation = block.recording, block.rotation
+    rate = recording.sample_rate
+    evidence = list(block.findings.evidence) if block.findings else []
+    if rotation:
+        first, unit = recording.signal[0], recording.units[0]
+        evidence += gear_evidence(first, sample_rate=rate, rotation=rotation, teeth=recording.teeth)
+        evidence += shaft_evidence(first, sample_rate=rate, rotation=rotation, unit=unit)
+    channels = zip(recording.signal, recording.channels, recording.units, strict=True)
+    return Diagnosis(
+        recording.file,
+        status,
+        said if status == "diagnosed" else f"{status.capitalize()}. {reason}",
+        reason=reason,
+        rpm=block.rpm,
+        evidence=tuple(evidence),
+        problems=block.problems,
+        indicators=tuple(
+            measure_indicators(row, sample_rate=rate, channel=name, unit=unit)
+            for row, name, unit in channels
+        ),
+    )
+
+
+def _what_to_supply(block: Block) -> str:
+    wanted = []
+    if block.rotation is None:
+        wanted.append("the shaft's speed (--rpm, or a working --tach-channel)")
+    if not (block.recording.orders and block.recording.orders.strikes):
+        wanted.append("the bearing's fault orders (--bearing, or --bpfo, --bpfi, --bsf and --ftf)")
+    return f"With no model, a diagnosis needs {' and '.join(wanted)}. Supply that, or pass --model."
+
+
+def _percent(chance: float) -> str:
+    return "over 99%" if chance > 0.99 else f"{chance:.0%}"

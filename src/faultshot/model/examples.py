@@ -1,0 +1,142 @@
+"""What a model keeps of each labelled recording, and how it is taken from the file."""
+
+import hashlib
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from faultshot.arrays import FloatArray
+from faultshot.errors import InputError
+from faultshot.methods.spectral import USABLE_BAND
+from faultshot.methods.spectral_features import rebin
+from faultshot.model.blocks import Block, prepare, read_blocks
+from faultshot.model.frontend import Embedded, Frontend
+from faultshot.physics.families import SUSPECT
+from faultshot.physics.profile import Profile, measure_profile
+from faultshot.recordings import Entry
+from faultshot.signals.spectra import amplitude_spectrum
+from faultshot.signals.windows import standardise
+
+MOST_BLOCKS = 4
+"""Of a long recording, this many evenly spaced blocks are learned from: more add little."""
+MOST_CLIPS = 24
+MOST_SINGLES = 24
+SHORT_ID = 8
+BAND_SHARE = 1 / 128
+
+
+@dataclass(frozen=True, eq=False)
+class Example:
+    """One enrolled recording. Its signal is not kept."""
+
+    digest: str
+    """SHA-256 of the samples and their rate, by which a recording is known under any name."""
+    file: str
+    label: str
+    condition: str | None
+    specimen: str | None
+    rpm: float | None
+    seconds: float
+    levels: tuple[float, ...]
+    """The RMS of each channel."""
+    units: tuple[str | None, ...]
+    lines: Mapping[str, float]
+    """From 0 to 1, how surely each fault's lines show. Empty where that could not be told."""
+    embedded: Embedded = field(repr=False)
+    profile: Profile = field(repr=False)
+    """Mean spectra of the first channel."""
+    bands: FloatArray = field(repr=False)
+    """Its `band_levels`."""
+
+    @property
+    def id(self) -> str:
+        """What names it in `enroll --list` and `enroll --remove`."""
+        return self.digest[:SHORT_ID]
+
+
+@dataclass(frozen=True, eq=False)
+class Material:
+    """The usable signal of one labelled recording."""
+
+    entry: Entry
+    label: str
+    digest: str
+    blocks: tuple[Block, ...]
+
+
+def read_material(
+    entry: Entry, label: str, *, channels: tuple[str, ...] | None = None, window_seconds: float = 0
+) -> Material:
+    """Read a labelled recording, in bounded memory. Raises InputError if it is not fit to learn."""
+    digest = hashlib.sha256()
+    kept, stride = [], 1
+    blocks = read_blocks(entry, channels=channels, window_seconds=window_seconds)
+    for number, recording in enumerate(blocks):
+        digest.update(np.ascontiguousarray(recording.signal.T))
+        if number % stride == 0:
+            kept.append(recording)
+        if len(kept) > MOST_BLOCKS:
+            kept, stride = kept[::2], 2 * stride
+    digest.update(f"{kept[0].sample_rate:.5g}".encode())
+    prepared = tuple(map(prepare, kept))
+    for block in prepared:
+        if block.reason:
+            part = " Choose a sound part with start and stop." * (len(prepared) > 1)
+            raise InputError(f"{entry.file}: {block.reason}{part}")
+    return Material(entry, label, digest.hexdigest(), prepared)
+
+
+def make_example(material: Material, frontend: Frontend) -> Example:
+    """Embed and summarise a recording that fits the frontend."""
+    blocks = material.blocks
+    parts = [frontend.embed(block) for block in blocks]
+    singles = np.concatenate([part.singles for part in parts])
+    clips = np.concatenate([part.clips for part in parts])
+    if not len(clips):
+        clips = singles.mean(axis=0, keepdims=True)
+    speeds = [block.rpm for block in blocks if block.rpm]
+    patterns = [lines for block in blocks if (lines := seen_lines(block))]
+    levels = np.mean([block.recording.signal.std(axis=1, dtype=float) for block in blocks], axis=0)
+    middle = blocks[len(blocks) // 2]
+    return Example(
+        digest=material.digest,
+        file=material.entry.file,
+        label=material.label,
+        condition=material.entry.condition,
+        specimen=material.entry.specimen,
+        rpm=float(np.mean(speeds)) if speeds else None,
+        seconds=sum(block.recording.seconds for block in blocks),
+        levels=tuple(levels.tolist()),
+        units=middle.recording.units,
+        lines={
+            fault: float(np.mean([pattern[fault] for pattern in patterns]))
+            for fault in (patterns[0] if patterns else ())
+        },
+        embedded=Embedded(clips, singles).thinned(MOST_CLIPS, MOST_SINGLES),
+        profile=measure_profile(
+            middle.recording.signal[0],
+            sample_rate=middle.recording.sample_rate,
+            rotation=middle.rotation,
+        ),
+        bands=band_levels(middle, frontend.layout.sample_rate),
+    )
+
+
+def band_levels(block: Block, sample_rate: float) -> FloatArray:
+    """Decibels of the first channel in bands of `BAND_SHARE` x `sample_rate`, as far as it goes."""
+    recording = block.recording
+    frame = round(8 / BAND_SHARE * recording.sample_rate / sample_rate)
+    signal = standardise(recording.signal[0, : 64 * frame])
+    spectrum = amplitude_spectrum(signal, sample_rate=recording.sample_rate, segment=frame)
+    count = int(USABLE_BAND / 2 * min(1, recording.sample_rate / sample_rate) / BAND_SHARE)
+    edges = np.arange(count + 1) * BAND_SHARE * sample_rate / spectrum.step
+    return 10 * np.log10(rebin(spectrum.values**2, edges) + 1e-20)
+
+
+def seen_lines(block: Block) -> Mapping[str, float]:
+    """How surely each fault's lines show. Empty if none does, but one could have gone unseen."""
+    findings = block.findings
+    if findings and (findings.verdict or max(findings.strengths.values()) >= SUSPECT):
+        return findings.strengths
+    return {}

@@ -1,0 +1,61 @@
+"""Which enrolled rows to hold out, to learn how the head fares on what it has not seen."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from faultshot.arrays import BoolArray, IntArray
+
+MOST_FOLDS = 4
+
+
+@dataclass(frozen=True, eq=False)
+class Origins:
+    """Where each enrolled row came from, as numbers (n,). Rows of a recording are in time order."""
+
+    labels: IntArray
+    recordings: IntArray
+    conditions: IntArray
+    specimens: IntArray
+
+    def groups(self, rows: BoolArray) -> IntArray:
+        """(labels,): how many pairs of a condition and a specimen each label has in `rows`."""
+        kinds = np.unique(np.stack([self.labels, self.conditions, self.specimens])[:, rows], axis=1)
+        return np.bincount(kinds[0], minlength=self.labels.max() + 1)
+
+
+def strict_folds(origins: Origins) -> list[BoolArray]:
+    """Masks of whole conditions and whole specimens, where others of the same label remain."""
+    specimens = _rank_within(origins.specimens, origins.labels)
+    folds = [
+        (groups % MOST_FOLDS == fold) & eligible
+        for groups, eligible in (
+            (origins.conditions, True),
+            (specimens, np.isin(origins.labels, origins.labels[specimens > 0])),
+        )
+        for fold in range(MOST_FOLDS)
+    ]
+    return _scorable(folds, origins.labels)
+
+
+def weak_folds(origins: Origins) -> list[BoolArray]:
+    """Masks of other recordings or, of a lone recording, other times. They show noise alone."""
+    recordings = _rank_within(origins.recordings, origins.labels)
+    times = _rank_within(np.arange(len(recordings)), origins.labels)
+    quarters = MOST_FOLDS * times // np.bincount(origins.labels)[origins.labels]
+    several = np.isin(origins.labels, origins.labels[recordings > 0])
+    groups = np.where(several, recordings % MOST_FOLDS, quarters)
+    spare = np.bincount(origins.labels)[origins.labels] > 1
+    return _scorable([(groups == fold) & spare for fold in range(MOST_FOLDS)], origins.labels)
+
+
+def _rank_within(groups: IntArray, labels: IntArray) -> IntArray:
+    """Each row's group, numbered from 0 among the groups of its label."""
+    ranks = np.zeros(len(groups), np.int64)
+    for label in np.unique(labels):
+        ranks[labels == label] = np.unique(groups[labels == label], return_inverse=True)[1]
+    return ranks
+
+
+def _scorable(folds: list[BoolArray], labels: IntArray) -> list[BoolArray]:
+    return [fold for fold in folds if np.isin(labels[fold], labels[~fold]).any()]

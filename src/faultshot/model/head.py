@@ -1,0 +1,125 @@
+"""The one head that serves every method: from views to distances, probabilities and novelty."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from faultshot.arrays import BoolArray, FloatArray, IntArray
+from faultshot.methods.views import View
+from faultshot.model.folds import Origins, strict_folds, weak_folds
+from faultshot.model.limits import HeldOut, Limits, embedding_limits, tried_limits, untried_limits
+from faultshot.model.space import Space, fit_space
+from faultshot.model.trust import NEAREST, fit_trust, softmax
+
+
+@dataclass(frozen=True, eq=False)
+class Weighing:
+    """What the views say about a recording."""
+
+    probabilities: FloatArray
+    """(labels,)."""
+    novelty: float
+
+
+@dataclass(frozen=True, eq=False)
+class Head:
+    """Fitted on the enrolled rows alone, with no random numbers."""
+
+    spaces: Mapping[str, Space]
+    trust: FloatArray
+    """For each space."""
+    prior: float
+    """The total trust before any row was held out."""
+    limits: Limits
+    far_limits: Limits
+    """For a speed much further from the labelled ones than they are from each other."""
+    strict: bool
+    """Whether whole conditions or specimens could be held out."""
+
+    def weigh(self, views: Sequence[View], *, far: bool = False) -> Weighing:
+        """Pool the rows of one recording, by the mean of their distances."""
+        each = _distances(self.spaces, views).mean(axis=0)
+        fused = each @ self.trust / self.trust.sum()
+        # Far from the labelled speeds, success on the held-out ones earns no confidence.
+        sharpness = min(self.prior, self.trust.sum()) if far else self.trust.sum()
+        limits = self.far_limits if far else self.limits
+        return Weighing(
+            softmax(-sharpness * np.log(fused + NEAREST)),
+            limits.novelty(each, int(fused.argmin())),
+        )
+
+    def points(self, views: Sequence[View]) -> FloatArray:
+        """(n, d), such that half the squared distance between two rows is the head's distance."""
+        values = {view.name: view.values for view in views}
+        shares = np.sqrt(self.trust / self.trust.sum())
+        parts = [
+            share * np.nan_to_num(space.place(values[name]))
+            for share, (name, space) in zip(shares, self.spaces.items(), strict=True)
+        ]
+        return np.hstack(parts, dtype=np.float32)
+
+
+def fit_head(views: Sequence[View], origins: Origins) -> Head:
+    """Fit on all rows, and learn from held-out ones how far the result can be believed."""
+    prior = np.array([view.trust for view in views], float)
+    strict = strict_folds(origins)
+    trials = [_trial(views, origins, fold) for fold in strict or weak_folds(origins)]
+    trust, held = prior, None
+    if trials:
+        distances, candidates, rows = (np.concatenate(part) for part in zip(*trials, strict=True))
+        labels, recordings = origins.labels[rows], origins.recordings[rows]
+        # Across conditions a recording's windows all err alike, so together they count once.
+        weights = 1 / np.bincount(recordings)[recordings] if strict else np.ones(len(rows))
+        trust = fit_trust(
+            distances, candidates=candidates, labels=labels, weights=weights, prior=prior
+        )
+        if not strict:
+            # Success within a condition says nothing about the next one. Failure does.
+            trust *= min(1, prior.sum() / trust.sum())
+        held = HeldOut(labels, distances[np.arange(len(rows)), labels], weights)
+    everything = np.ones(len(origins.labels), bool)
+    groups = origins.groups(everything)
+    if not views[0].is_curve:
+        limits = far = embedding_limits(trust, len(groups), held, strict=bool(strict))
+    elif strict and held:
+        limits, far = tried_limits(trust, groups, held), untried_limits(prior, len(groups))
+    else:
+        limits = far = untried_limits(trust, len(groups), held)
+    spaces = _fit_spaces(views, origins, everything)
+    return Head(spaces, trust, float(prior.sum()), limits, far, bool(strict))
+
+
+def _fit_spaces(views: Sequence[View], origins: Origins, rows: BoolArray) -> dict[str, Space]:
+    groups = origins.groups(rows)
+    spaces = {}
+    for view in views:
+        usable = rows & np.isfinite(view.values[:, 0])
+        spaces[view.name] = fit_space(
+            view.values[usable],
+            origins.labels[usable],
+            label_count=len(groups),
+            is_curve=view.is_curve,
+            varied=bool(groups.max() > 1),
+        )
+    return spaces
+
+
+def _distances(spaces: Mapping[str, Space], views: Sequence[View]) -> FloatArray:
+    """(n, labels, views). Where a row or a label lacks a view, the other views stand in."""
+    values = {view.name: view.values for view in views}
+    each = np.stack([space.distances(values[name]) for name, space in spaces.items()], axis=-1)
+    known = np.isfinite(each)
+    others = np.nansum(each, axis=-1, keepdims=True) / known.sum(axis=-1, keepdims=True).clip(1)
+    return np.where(known, each, others)
+
+
+def _trial(
+    views: Sequence[View], origins: Origins, fold: BoolArray
+) -> tuple[FloatArray, BoolArray, IntArray]:
+    """The distances of a fold's rows from the rest, the labels on offer, and those rows."""
+    remaining = origins.groups(~fold) > 0
+    rows = np.flatnonzero(fold & remaining[origins.labels])
+    held = [View(view.name, view.values[rows], view.trust) for view in views]
+    distances = _distances(_fit_spaces(views, origins, ~fold), held)
+    return distances, np.tile(remaining, (len(rows), 1)), rows

@@ -1,0 +1,67 @@
+"""Which labelled recordings are fit to be learned from."""
+
+import warnings
+from collections.abc import Callable, Sequence
+
+from faultshot.errors import FaultshotWarning, InputError
+from faultshot.methods.base import Layout
+from faultshot.model.examples import Material, read_material
+from faultshot.model.frontend import NEARLY_ALL, why_unfit
+from faultshot.progress import Progress
+from faultshot.recordings import Entry
+
+Skip = Callable[[str], None]
+"""Takes the reason why a recording was left out."""
+_HOW_TO_LABEL = (
+    "Pass --label, add a label column to the manifest, or sort the files into a folder for each."
+)
+
+
+def warn(reason: str) -> None:
+    """The `Skip` of programs that give none."""
+    warnings.warn(reason, FaultshotWarning, stacklevel=2)
+
+
+def read_labelled(
+    entries: Sequence[Entry],
+    *,
+    channels: tuple[str, ...] | None = None,
+    window_seconds: float = 0,
+    progress: Progress,
+    on_skip: Skip,
+) -> list[Material]:
+    """The usable recordings, each once, in an order that depends on their content alone."""
+    if not any(entry.label for entry in entries):
+        more = f", nor have the {len(entries) - 1} others" * (len(entries) > 1)
+        raise InputError(f"{entries[0].file} has no label{more}. {_HOW_TO_LABEL}")
+    materials: dict[str, Material] = {}
+    for entry in progress(entries, total=len(entries), description="Reading"):
+        if entry.label is None:
+            on_skip(f"{entry.file} has no label. {_HOW_TO_LABEL}")
+            continue
+        try:
+            own = read_material(
+                entry, entry.label, channels=channels, window_seconds=window_seconds
+            )
+        except InputError as error:
+            on_skip(str(error))
+            continue
+        twin = materials.setdefault(own.digest, own)
+        if twin.label != own.label:
+            raise InputError(
+                f"{twin.entry.file} and {entry.file} hold the same samples, but are labelled "
+                f"'{twin.label}' and '{own.label}'. Correct one of them."
+            )
+    return sorted(materials.values(), key=lambda material: (material.label, material.digest))
+
+
+def fitting(materials: Sequence[Material], layout: Layout, on_skip: Skip) -> list[Material]:
+    """The recordings that a model of this layout can learn."""
+    kept = []
+    for material in materials:
+        reasons = (why_unfit(b.recording, layout, least_band=NEARLY_ALL) for b in material.blocks)
+        if reason := next(filter(None, reasons), None):
+            on_skip(f"{material.entry.file}: {reason}")
+        else:
+            kept.append(material)
+    return kept

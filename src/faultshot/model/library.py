@@ -1,0 +1,151 @@
+"""The enrolled examples as a whole, and the heads fitted on them."""
+
+import math
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from faultshot.arrays import FloatArray, IntArray
+from faultshot.methods.views import View
+from faultshot.model.examples import Example
+from faultshot.model.folds import Origins
+from faultshot.model.frontend import Embedded, Frontend
+from faultshot.model.head import Head, fit_head
+from faultshot.model.patterns import Patterns
+from faultshot.verdicts import is_healthy
+
+SAME_SPEED = 0.05
+"""Where no condition is named, speeds within this share of each other are one condition."""
+
+
+@dataclass(frozen=True)
+class Scope:
+    """What a recording offers. A head fitted on just that is calibrated for it."""
+
+    pooled: bool = True
+    """Whether it is long enough for a clip."""
+    band: float = 1
+    lacking: frozenset[str] = frozenset()
+    """Names of the views that it lacks."""
+
+
+@dataclass(frozen=True, eq=False)
+class Fitted:
+    """A head, and where it puts the examples."""
+
+    head: Head
+    points: FloatArray
+    """(examples, d)."""
+
+
+class Library:
+    """Examples that do not change. Their order is by content, so it decides nothing."""
+
+    def __init__(self, frontend: Frontend, examples: Sequence[Example]) -> None:
+        self.frontend = frontend
+        self.examples = tuple(sorted(examples, key=lambda e: (e.label, e.digest)))
+        self.labels = tuple(sorted({example.label for example in examples}))
+        self.owners = np.array([self.labels.index(e.label) for e in self.examples])
+        """The number of each example's label."""
+        self._fitted: dict[Scope, Fitted] = {}
+
+    def look(self, embedded: Embedded, band: float = 1) -> tuple[Fitted, list[View]]:
+        """The head that suits a recording, and the recording's views."""
+        pooled = len(embedded.clips) > 0
+        views = self.frontend.views(embedded.clips if pooled else embedded.singles, band)
+        lacking = frozenset(view.name for view in views if np.isnan(view.values[0, 0]))
+        return self.fitted(Scope(pooled, band, lacking)), views
+
+    def fitted(self, scope: Scope) -> Fitted:
+        """Fitted at the first use, which takes a fraction of a second."""
+        if scope not in self._fitted:
+            parts = [
+                e.embedded.clips if scope.pooled or self.frontend.clip == 1 else e.embedded.singles
+                for e in self.examples
+            ]
+            rows = np.repeat(np.arange(len(parts)), [len(part) for part in parts])
+            views = [
+                view
+                for view in self.frontend.views(np.concatenate(parts), scope.band)
+                if view.name not in scope.lacking and np.isfinite(view.values[:, 0]).any()
+            ]
+            specimens = _numbered([e.specimen for e in self.examples])
+            head = fit_head(
+                views, Origins(self.owners[rows], rows, self._conditions()[rows], specimens[rows])
+            )
+            means = self.frontend.views(self._means, scope.band)
+            self._fitted[scope] = Fitted(head, head.points(means))
+        return self._fitted[scope]
+
+    @cached_property
+    def prototypes(self) -> FloatArray:
+        """Each label's mean embedding, (labels, channels, d)."""
+        return np.stack([self._means[self.owners == n].mean(0) for n in range(len(self.labels))])
+
+    @cached_property
+    def patterns(self) -> Patterns:
+        return Patterns.of([e.lines for e in self.examples], self.owners)
+
+    @cached_property
+    def speeds(self) -> tuple[float, float] | None:
+        """The lowest and the highest labelled rpm."""
+        known = [e.rpm for e in self.examples if e.rpm]
+        return (min(known), max(known)) if known else None
+
+    def beyond(self, rpm: float | None) -> float:
+        """How far `rpm` lies outside the labelled speeds, as the logarithm of a ratio."""
+        if not (rpm and self.speeds):
+            return 0
+        return max(0, math.log(self.speeds[0] / rpm), math.log(rpm / self.speeds[1]))
+
+    def is_far(self, rpm: float | None) -> bool:
+        """Whether `rpm` lies much further from the labelled speeds than they do from each other."""
+        span = math.log(self.speeds[1] / self.speeds[0]) if self.speeds else 0
+        return self.beyond(rpm) > 0.1 + 2 * span
+
+    def healthy(self, rpm: float | None) -> Example | None:
+        """The healthy example nearest in speed or, where that says nothing, the loudest."""
+        return min(
+            (e for e in self.examples if is_healthy(e.label)),
+            key=lambda e: (
+                abs(math.log(e.rpm / rpm)) // 0.05 if e.rpm and rpm else 99,
+                -e.levels[0],
+            ),
+            default=None,
+        )
+
+    def kinship(self, views: Sequence[View], band: float) -> float:
+        """The best correlation of a recording's resonances with any example's, up to 1."""
+        theirs = (
+            self._signatures if band == 1 else _signature(self.frontend.views(self._means, band))
+        )
+        return float(np.max(theirs @ _signature(views).mean(axis=0)))
+
+    @cached_property
+    def _signatures(self) -> FloatArray:
+        return _signature(self.frontend.views(self._means))
+
+    @cached_property
+    def _means(self) -> FloatArray:
+        return np.stack([e.embedded.clips.mean(axis=0) for e in self.examples])
+
+    def _conditions(self) -> IntArray:
+        steps: dict[float | None, float] = {}
+        first = 0.0
+        for rpm in sorted(e.rpm for e in self.examples if e.rpm):
+            first = rpm if rpm > first * (1 + SAME_SPEED) else first
+            steps[rpm] = first
+        return _numbered([e.condition or steps.get(e.rpm) for e in self.examples])
+
+
+def _numbered(keys: Sequence[Hashable]) -> IntArray:
+    return np.unique([str(key) for key in keys], return_inverse=True)[1]
+
+
+def _signature(views: Sequence[View]) -> FloatArray:
+    parts = [view.values for view in views if view.is_signature]
+    units = [part / (np.linalg.norm(part, axis=1, keepdims=True) + 1e-9) for part in parts]
+    signature: FloatArray = np.hstack(units) / np.sqrt(len(parts))
+    return signature

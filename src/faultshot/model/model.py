@@ -1,0 +1,233 @@
+"""The one `Model` of every method."""
+
+import os
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import PurePath
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from faultshot.arrays import FloatArray
+from faultshot.errors import InputError, UsageError
+from faultshot.methods.recipe import Recipe
+from faultshot.model import storage
+from faultshot.model.diagnosing import diagnose_entries
+from faultshot.model.diagnosis import Diagnosis
+from faultshot.model.examiner import ModelExaminer
+from faultshot.model.examples import Example, make_example
+from faultshot.model.frontend import Embedded, Frontend
+from faultshot.model.intake import Skip, fitting, read_labelled, warn
+from faultshot.model.library import Library
+from faultshot.parallel import Workers
+from faultshot.physics.bearing import examine_bearing
+from faultshot.physics.orders import FaultOrders
+from faultshot.physics.profile import Profile
+from faultshot.progress import Progress, silent
+from faultshot.recordings import Source, label_key, resolve
+from faultshot.signals.speed import Rotation
+from faultshot.signals.windows import standardise
+from faultshot.verdicts import is_healthy
+
+
+class Model:
+    """An encoder, the enrolled examples, and the head that is fitted on them.
+
+    `faultshot.train` and `faultshot.load` make one.
+    """
+
+    def __init__(
+        self,
+        recipe: Recipe,
+        frontend: Frontend,
+        examples: Sequence[Example],
+        *,
+        trained_labels: tuple[str, ...],
+    ) -> None:
+        self.recipe = recipe
+        self.trained_labels = trained_labels
+        self.library = Library(frontend, examples)
+
+    def __repr__(self) -> str:
+        return f"<Model {self.method}: {', '.join(self.labels)}; {len(self.examples)} examples>"
+
+    @property
+    def method(self) -> str:
+        return self.recipe.method
+
+    @property
+    def labels(self) -> tuple[str, ...]:
+        return self.library.labels
+
+    @property
+    def examples(self) -> tuple[Example, ...]:
+        return self.library.examples
+
+    @property
+    def sample_rate(self) -> float:
+        return self.library.frontend.layout.sample_rate
+
+    @property
+    def window(self) -> int:
+        """Samples in a window, at `sample_rate`."""
+        return self.library.frontend.layout.window
+
+    @property
+    def channels(self) -> tuple[str, ...]:
+        return self.library.frontend.channels
+
+    @property
+    def examiner(self) -> ModelExaminer:
+        """What diagnoses one block with the examples that are enrolled now."""
+        return ModelExaminer(self.library, self.recipe, self.trained_labels)
+
+    def diagnose(
+        self,
+        source: Source,
+        *,
+        jobs: int | None = None,
+        scheduler: str | None = None,
+        **columns: object,
+    ) -> list[Diagnosis]:
+        """One diagnosis for each recording, in order. A bad one is `unusable`, not an error."""
+        entries = resolve(source, **columns)
+        return list(diagnose_entries(self.examiner, entries, Workers(jobs, scheduler)))
+
+    def enroll(
+        self,
+        source: Source,
+        *,
+        progress: Progress = silent,
+        on_skip: Skip = warn,
+        **columns: object,
+    ) -> list[Example]:
+        """Add labelled recordings with no retraining, and return those that were not there yet.
+
+        One that is there already counts once, with the condition and speed given now.
+        """
+        frontend = self.library.frontend
+        materials = read_labelled(
+            resolve(source, **columns),
+            channels=self.channels,
+            window_seconds=frontend.layout.seconds,
+            progress=progress,
+            on_skip=on_skip,
+        )
+        spelling = {label_key(label): label for label in (*self.trained_labels, *self.labels)}
+        before = {example.digest: example for example in self.examples}
+        taken = {}
+        for material in fitting(materials, frontend.layout, on_skip):
+            label = spelling.get(label_key(material.label), material.label)
+            if (twin := before.get(material.digest)) and twin.label != label:
+                on_skip(
+                    f"{material.entry.file} is enrolled already as '{twin.label}'. "
+                    f"To correct that, first take it back with --remove {twin.id}."
+                )
+            elif self.recipe.fixed_labels and label not in self.trained_labels:
+                raise InputError(
+                    f"{material.entry.file} has the new label '{label}', which this model's "
+                    "published classifier cannot learn. Train again, without head=published."
+                )
+            else:
+                example = make_example(replace(material, label=label), frontend)
+                taken[example.digest] = _renewed(twin, example) if twin else example
+        if not taken:
+            raise InputError("None of the recordings could be used, so nothing was enrolled.")
+        self.library = Library(frontend, list((before | taken).values()))
+        return [example for digest, example in taken.items() if digest not in before]
+
+    def remove(self, name: str | os.PathLike[str]) -> list[Example]:
+        """Take back the example with this id or file name, or all of this label. Returns them."""
+        text = os.fspath(name)
+        found = (
+            [e for e in self.examples if text in (e.id, e.digest)]
+            or [e for e in self.examples if PurePath(text) == PurePath(e.file)]
+            or [e for e in self.examples if text == PurePath(e.file).name]
+        )
+        if len(found) > 1:
+            ids = ", ".join(example.id for example in found)
+            raise UsageError(f"{len(found)} examples are from a file {text}. Name one id: {ids}.")
+        found = found or [e for e in self.examples if label_key(text) == label_key(e.label)]
+        if not found:
+            raise UsageError(f"No example has the id, file or label {text}. See enroll --list.")
+        kept = [example for example in self.examples if example not in found]
+        labels = {example.label for example in kept}
+        if len(labels) < 2 and not any(map(is_healthy, labels)):
+            raise UsageError(
+                f"Without {text} the model would have no two labels to tell apart. "
+                "Enrol the right recordings first, or train again."
+            )
+        self.library = Library(self.library.frontend, kept)
+        return found
+
+    def embed(
+        self, windows: ArrayLike, *, rpm: ArrayLike | None = None, orders: FaultOrders | None = None
+    ) -> FloatArray:
+        """Raw windows (n, samples), or (n, channels, samples), at `sample_rate`, to (n, d).
+
+        Squared Euclidean distance between rows is the method's metric. Only `spectral` uses
+        `rpm`, one speed or one for each window, and `orders`, which add the fault lines.
+        """
+        frontend = self.library.frontend
+        signals = self._checked(windows)
+        rotations = None
+        if rpm is not None:
+            speeds = np.ravel(np.asarray(rpm, float))
+            if len(speeds) not in (1, len(signals)) or not np.all((speeds > 0) & (speeds < np.inf)):
+                raise UsageError("rpm must be a speed above 0, or one for each window.")
+            speeds = np.broadcast_to(speeds, len(signals))
+            rotations = [Rotation.steady(speed, frontend.layout.seconds) for speed in speeds]
+        elif orders:
+            raise UsageError("Fault orders are multiples of the shaft's speed, so pass rpm too.")
+        rows = np.stack(
+            [frontend.viewer.features(own, rotations) for own in signals.swapaxes(0, 1)], axis=1
+        )
+        if self.recipe.network:
+            return rows.reshape(len(rows), -1)
+        fitted, views = self.library.look(Embedded(rows, rows[:0]))
+        points = fitted.head.points(views)
+        if not (orders and rotations):
+            return points
+        findings = [
+            examine_bearing(signal, sample_rate=self.sample_rate, rotation=rotation, orders=orders)
+            for signal, rotation in zip(signals, rotations, strict=True)
+        ]
+        return np.hstack([points, [list(f.strengths.values()) for f in findings]], dtype=np.float32)
+
+    def healthy_profile(self, rpm: float | None = None) -> Profile | None:
+        """The mean spectra of the healthy example nearest to `rpm`, if there is one."""
+        example = self.library.healthy(rpm)
+        return example.profile if example else None
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write one file at exactly `path`. If that fails, any earlier file there stays whole."""
+        contents = (self.recipe, self.library.frontend, self.examples, self.trained_labels)
+        storage.write(path, storage.Stored(*contents))
+
+    def _checked(self, windows: ArrayLike) -> FloatArray:
+        """Standardised (n, channels, window)."""
+        given = np.asarray(windows, np.float64)
+        signals = given[:, None] if given.ndim == 2 else given
+        if signals.shape[1:] != (len(self.channels), self.window) or not len(signals):
+            channels = f"{len(self.channels)}, " * (len(self.channels) > 1)
+            raise UsageError(
+                f"This model embeds windows of the shape (n, {channels}{self.window}), "
+                f"not {given.shape}."
+            )
+        if not np.isfinite(signals).all():
+            raise InputError("The windows hold NaN or infinite values. Leave those windows out.")
+        return standardise(signals)
+
+
+def load(path: str | os.PathLike[str], *, device: str = "auto") -> Model:
+    """Open a model file. Nothing in it is run as code."""
+    stored = storage.read(path, device)
+    return Model(stored.recipe, stored.frontend, stored.examples, trained_labels=stored.labels)
+
+
+def _renewed(old: Example, new: Example) -> Example:
+    """`new`, without losing what only the earlier enrolment was told."""
+    kept = old if (old.rpm and not new.rpm) or (old.lines and not new.lines) else new
+    return replace(
+        kept, condition=new.condition or old.condition, specimen=new.specimen or old.specimen
+    )

@@ -1,0 +1,112 @@
+"""Running one function over many items: here, on this machine's cores, or on a cluster."""
+
+import multiprocessing
+import os
+import pickle
+import signal
+import tempfile
+import time
+import warnings
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import AbstractContextManager
+from dataclasses import dataclass
+from functools import lru_cache
+from pathlib import Path
+from typing import Any, TypeVar
+
+from threadpoolctl import ThreadpoolController
+
+from faultshot.errors import UsageError
+
+Shared = TypeVar("Shared")
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+WORTH_WORKERS = 3.0
+"""Seconds of remaining work that repay starting worker processes."""
+
+
+@dataclass(frozen=True)
+class Workers:
+    """Where work runs. Results do not depend on it."""
+
+    jobs: int | None = None
+    """Processes on this machine: -1 for one a core, None for that once the work proves long."""
+    scheduler: str | None = None
+    """The address of a running dask.distributed scheduler, whose workers see the same files."""
+
+    def __post_init__(self) -> None:
+        if self.jobs is not None and self.jobs < 1 and self.jobs != -1:
+            raise UsageError(f"--jobs must be 1 or more, or -1 for all cores, not {self.jobs}.")
+        if self.jobs is not None and self.scheduler:
+            raise UsageError("--jobs and --scheduler exclude each other. Pass one of them.")
+
+    def map(
+        self, function: Callable[[Shared, Item], Result], shared: Shared, items: Sequence[Item]
+    ) -> Iterator[Result]:
+        """`function(shared, item)` for each item, in order. A worker gets `shared` only once."""
+        if self.scheduler:
+            from faultshot.cluster import map_on_cluster
+
+            yield from map_on_cluster(self.scheduler, function, shared, items)
+            return
+        done, spent = 0, 0.0
+        while done < len(items) and not self._wants_workers(done, spent, len(items) - done):
+            started = time.perf_counter()
+            result = function(shared, items[done])
+            # The first item also pays for imports and caches, so it foretells nothing.
+            spent += (time.perf_counter() - started) * (done > 0)
+            done += 1
+            yield result
+        if done < len(items):
+            yield from _map_on_cores(self.jobs or -1, function, shared, items[done:])
+
+    def _wants_workers(self, done: int, spent: float, left: int) -> bool:
+        if self.jobs is None:
+            return left > 1 and done > 1 and spent / (done - 1) * left > WORTH_WORKERS
+        return left > 1 and self.jobs != 1
+
+
+def one_blas_thread() -> AbstractContextManager[object]:
+    """A context for small matrix products, which threads slow down and make less repeatable."""
+    limited: AbstractContextManager[object] = _pools().limit(limits=1, user_api="blas")
+    return limited
+
+
+@lru_cache(maxsize=1)
+def _pools() -> Any:
+    return ThreadpoolController()
+
+
+def _map_on_cores(
+    jobs: int, function: Callable[[Shared, Item], Result], shared: Shared, items: Sequence[Item]
+) -> Iterator[Result]:
+    from joblib import Parallel, delayed, effective_n_jobs, parallel_config
+
+    with tempfile.TemporaryDirectory(prefix="faultshot-") as folder:
+        path = Path(folder, "shared")
+        path.write_bytes(pickle.dumps((function, shared, Path.cwd())))
+        with parallel_config("loky", inner_max_num_threads=1):
+            pool = Parallel(min(effective_n_jobs(jobs), len(items)), return_as="generator")
+            results = pool(delayed(_call)(path, item) for item in items)
+        try:
+            for result in results:  # noqa: UP028 - `yield from` would close it outside the filter.
+                yield result
+        finally:
+            with warnings.catch_warnings(action="ignore"):  # about work that was cancelled
+                results.close()
+
+
+def _call(path: Path, item: Any) -> Any:
+    function, shared = _unpack(path)
+    return function(shared, item)
+
+
+@lru_cache(maxsize=1)
+def _unpack(path: Path) -> tuple[Callable[[Any, Any], Any], Any]:
+    function, shared, folder = pickle.loads(path.read_bytes())
+    if multiprocessing.parent_process():
+        # Ctrl-C reaches every process of the terminal, and the parent ends its workers itself.
+        signal.signal(signal.SIGINT, signal.SIG_IGN)
+        os.chdir(folder)  # Workers outlive a call, and the caller may have moved since.
+    return function, shared
