@@ -1,0 +1,68 @@
+"""Diagnose bearings and gears from a few seconds of labelled vibration."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from faultshot.errors import FaultshotError, FaultshotWarning, InputError, OutputError, UsageError
+
+if TYPE_CHECKING:
+    from faultshot import nn
+    from faultshot.evaluation.comparison import evaluate
+    from faultshot.evaluation.estimator import FaultClassifier
+    from faultshot.model.diagnosing import diagnose
+    from faultshot.model.diagnosis import Diagnosis
+    from faultshot.model.export import export
+    from faultshot.model.model import Model, load
+    from faultshot.model.training import train
+    from faultshot.physics.orders import FaultOrders
+    from faultshot.recordings import Recording, read
+    from faultshot.signals.simulator import simulate
+
+__all__ = [
+    "Diagnosis",
+    "FaultClassifier",
+    "FaultOrders",
+    "FaultshotError",
+    "FaultshotWarning",
+    "InputError",
+    "Model",
+    "OutputError",
+    "Recording",
+    "UsageError",
+    "diagnose",
+    "evaluate",
+    "export",
+    "load",
+    "nn",
+    "read",
+    "simulate",
+    "train",
+]
+
+# Each name is imported at its first use, so that nobody waits for PyTorch who does not need it.
+_HOMES = {
+    "Diagnosis": "model.diagnosis",
+    "FaultClassifier": "evaluation.estimator",
+    "FaultOrders": "physics.orders",
+    "Model": "model.model",
+    "Recording": "recordings",
+    "diagnose": "model.diagnosing",
+    "evaluate": "evaluation.comparison",
+    "export": "model.export",
+    "load": "model.model",
+    "read": "recordings",
+    "simulate": "signals.simulator",
+    "train": "model.training",
+}
+
+if not TYPE_CHECKING:
+
+    def __getattr__(name: str) -> Any:
+        if name == "nn":
+            return import_module("faultshot.nn")
+        if name not in _HOMES:
+            raise AttributeError(f"module 'faultshot' has no attribute {name!r}")
+        return getattr(import_module(f"faultshot.{_HOMES[name]}"), name)
+
+    def __dir__() -> list[str]:
+        return __all__

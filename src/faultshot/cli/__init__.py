@@ -1,0 +1,43 @@
+"""The `faultshot` command. Each subcommand imports what it needs only when it runs."""
+
+import io
+import sys
+
+import typer
+
+from faultshot.cli import demo, diagnose, enroll, evaluate, export, inspect, train
+from faultshot.cli.terminal import complain
+from faultshot.errors import FaultshotError, UsageError
+
+app = typer.Typer(
+    help="Diagnose bearings and gears from a few seconds of labelled vibration.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+for command in (
+    demo.demo,
+    inspect.inspect,
+    train.train,
+    enroll.enroll,
+    diagnose.diagnose,
+    evaluate.evaluate,
+    export.export,
+):
+    app.command()(command)
+
+
+def main() -> None:
+    """Exit with 0 when done, 1 when some input could not be used, and 2 after a wrong call."""
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")
+    try:
+        app(prog_name="faultshot")
+    except FaultshotError as error:
+        complain(str(error))
+        sys.exit(2 if isinstance(error, UsageError) else 1)
+    except MemoryError:
+        complain("The memory ran out. Use fewer recordings, a smaller --window or fewer --jobs.")
+        sys.exit(1)

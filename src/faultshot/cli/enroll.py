@@ -1,0 +1,79 @@
+"""`faultshot enroll`."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from faultshot.cli import options
+from faultshot.cli.terminal import Skips, counted, print_json, progress, say, show, table, text
+from faultshot.errors import UsageError
+
+if TYPE_CHECKING:
+    from faultshot.model.model import Model
+
+_LISTED = ("id", "label", "condition", "specimen", "rpm", "seconds", "file")
+
+
+@options.with_columns
+def enroll(
+    path: options.ModelPath,
+    sources: Annotated[
+        list[str] | None, typer.Argument(metavar="[SOURCE...]", help="Labelled recordings to add.")
+    ] = None,
+    output: Annotated[
+        Path | None, typer.Option(metavar="MODEL", help="Write here, and leave MODEL as it is.")
+    ] = None,
+    remove: Annotated[
+        list[str] | None,
+        typer.Option(metavar="NAME", help="Take back an example by id or file, or a whole label."),
+    ] = None,
+    listing: Annotated[bool, typer.Option("--list", help="List the enrolled examples.")] = False,
+    as_json: options.AsJson = False,
+    force: options.Force = False,
+    device: options.Device = "auto",
+    **columns: Any,
+) -> None:
+    """Add a label or a condition with no retraining, list the examples, or take one back."""
+    from faultshot.model.model import load
+    from faultshot.model.storage import locked
+
+    if not (sources or remove or listing):
+        raise UsageError("Name recordings to add, or pass --list or --remove.")
+    skips = Skips()
+    model = load(path, device=device)
+    if sources or remove:
+        target = output or path
+        with locked(target):
+            options.check_output(target, force=force or target.resolve() == path.resolve())
+            model = load(path, device=device)  # It may have changed while this run waited.
+            removed = [example for name in remove or () for example in model.remove(name)]
+            added = (
+                model.enroll(sources, progress=progress, on_skip=skips, **columns)
+                if sources
+                else []
+            )
+            model.save(target)
+        if removed:
+            say(f"Took back {', '.join(example.file for example in removed)}.")
+        if sources:
+            say(f"Enrolled {counted(len(added), 'new recording')}.")
+        say(
+            f"Wrote {target}: {counted(len(model.examples), 'recording')} of {', '.join(model.labels)}."
+        )
+    if listing:
+        _list(model, as_json=as_json)
+    skips.finish()
+
+
+def _list(model: "Model", *, as_json: bool) -> None:
+    rows = table("Id", "Label", "Condition", "Specimen", ">rpm", ">Seconds", "File")
+    for example in model.examples:
+        values = {name: getattr(example, name) for name in _LISTED}
+        if as_json:
+            print_json(values)
+        rows.add_row(
+            *(text(f"{v:.4g}" if isinstance(v, float) else v or "") for v in values.values())
+        )
+    if not as_json:
+        show(rows)

@@ -1,0 +1,58 @@
+"""`faultshot inspect`."""
+
+from typing import Any
+
+import typer
+from rich.text import Text
+
+from faultshot import recordings
+from faultshot.cli import options
+from faultshot.cli.terminal import print_json, show, table, text
+
+_SPEEDS = {
+    "tachometer": "by the tachometer",
+    "refined": "refined from the signal",
+    "nominal": "as stated; the signal does not confirm it",
+}
+
+
+@options.with_columns
+def inspect(sources: options.Sources, as_json: options.AsJson = False, **columns: Any) -> None:
+    """Show what was read from each recording, and what is wrong with it."""
+    failed = False
+    for entry in recordings.resolve(sources, **columns):
+        inspection = recordings.inspect(entry)
+        failed |= inspection.unusable
+        if as_json:
+            print_json(inspection.to_json())
+        else:
+            _show(inspection)
+    if failed:
+        raise typer.Exit(1)
+
+
+def _show(inspection: recordings.Inspection) -> None:
+    facts = [
+        inspection.label and f"label {inspection.label}",
+        inspection.condition and f"condition {inspection.condition}",
+        inspection.seconds and f"{inspection.seconds:.4g} s",
+        inspection.rpm and f"{inspection.rpm:.1f} rpm ({_SPEEDS[str(inspection.speed_source)]})",
+    ]
+    show(text(inspection.file, "bold") + text("".join(f", {fact}" for fact in facts if fact)))
+    rows = table(">#", "Channel", "Role", "Used", ">Hz", ">Samples", ">RMS", "Unit")
+    for channel in inspection.channels:
+        rows.add_row(
+            str(channel.number),
+            text(channel.name),
+            channel.role,
+            "yes" if channel.used else "no",
+            f"{channel.sample_rate:g}" if channel.sample_rate else "unknown",
+            str(channel.samples),
+            "" if channel.rms is None else f"{channel.rms:.4g}",
+            text(channel.unit or ""),
+        )
+    problems = [
+        text(f"Unusable: {problem.text}", "red") if problem.fatal else text(problem.text, "yellow")
+        for problem in inspection.problems
+    ]
+    show(*[rows] * bool(inspection.channels), *problems or [text("No problems.", "green")], Text())

@@ -1,0 +1,85 @@
+"""Results on standard output; progress and messages on standard error."""
+
+import json
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Any, TypeVar
+
+import typer
+from rich import box
+from rich.console import Console
+from rich.table import Table
+from rich.text import Text
+
+T = TypeVar("T")
+
+UNBOUNDED = 160
+"""The width of a table that goes to a file or a pipe."""
+
+
+def text(content: str, style: str = "") -> Text:
+    """Users' words as they are: no markup is read, and no control code reaches the terminal."""
+    return Text(
+        "".join(c if c.isprintable() or c == "\n" else repr(c)[1:-1] for c in content), style
+    )
+
+
+def say(message: str, style: str = "") -> None:
+    Console(stderr=True).print(text(message, style), soft_wrap=True)
+
+
+def complain(message: str) -> None:
+    say(message, "red")
+
+
+def show(*results: Table | Text) -> None:
+    console = Console()
+    if not console.is_terminal:
+        console = Console(width=UNBOUNDED)
+    for result in results:
+        console.print(result)
+
+
+def table(*columns: str) -> Table:
+    """A table in which nothing is cut off. A heading that starts with > is aligned right."""
+    made = Table(box=box.SIMPLE_HEAD, pad_edge=False, show_edge=False)
+    for heading in columns:
+        made.add_column(
+            heading.lstrip(">"), justify="right" if heading[0] == ">" else "left", overflow="fold"
+        )
+    return made
+
+
+def print_json(value: Mapping[str, Any]) -> None:
+    print(json.dumps(value), flush=True)
+
+
+def progress(steps: Iterable[T], *, total: int, description: str) -> Iterator[T]:
+    """A bar with the time left, where a person is watching."""
+    console = Console(stderr=True)
+    if not console.is_terminal or total < 2:
+        yield from steps
+        return
+    from rich import progress as bars
+
+    columns = (*bars.Progress.get_default_columns(), bars.TextColumn("left"))
+    with bars.Progress(*columns, console=console, transient=True, redirect_stdout=False) as bar:
+        yield from bar.track(steps, total=total, description=description)
+
+
+class Skips:
+    """Names each recording that is left out, and remembers that there was one."""
+
+    def __init__(self) -> None:
+        self.count = 0
+
+    def __call__(self, reason: str) -> None:
+        self.count += 1
+        say(f"Left out: {reason}", "yellow")
+
+    def finish(self) -> None:
+        if self.count:
+            raise typer.Exit(1)
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count} {noun}{'s' * (count != 1)}"

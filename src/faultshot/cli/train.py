@@ -1,0 +1,52 @@
+"""`faultshot train`."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from faultshot.cli import options
+from faultshot.cli.terminal import Skips, counted, progress, say
+from faultshot.methods import DEFAULT_METHOD
+
+
+@options.with_columns
+def train(
+    sources: options.Sources,
+    output: Annotated[Path, typer.Option(metavar="MODEL", help="The model file to write.")],
+    method: options.Method = DEFAULT_METHOD,
+    force: options.Force = False,
+    window: options.Window = None,
+    episodes: options.Episodes = None,
+    seed: options.Seed = 0,
+    settings: options.Settings = None,
+    device: options.Device = "auto",
+    **columns: Any,
+) -> None:
+    """Learn the labels of some recordings, and write a model."""
+    from faultshot.model import storage, training
+
+    options.check_output(output, force=force)
+    skips = Skips()
+    model = training.train(
+        sources,
+        method=method,
+        window=window,
+        episodes=episodes,
+        seed=seed,
+        device=device,
+        settings=options.parse_settings(settings),
+        progress=progress,
+        on_skip=skips,
+        **columns,
+    )
+    with storage.locked(output):
+        options.check_output(output, force=force)  # Another run may have written it meanwhile.
+        model.save(output)
+    say(
+        f"Wrote {output}: {method} at {model.sample_rate:g} Hz, from "
+        f"{counted(len(model.examples), 'recording')} of {', '.join(model.labels)}."
+    )
+    if len(model.labels) == 1:
+        say("With one label, it tells familiar from unknown. Enrol faults as you meet them.")
+    skips.finish()
