@@ -173,6 +173,30 @@ def test_a_rounded_lvm_step_is_doubted_and_can_be_corrected(write, rng):
     assert (corrected.sample_rate, corrected.problems, corrected.units) == (51200, (), ("g",))
 
 
+def test_lvm_segments_are_joined_across_chunks(write, rng, monkeypatch):
+    monkeypatch.setattr("faultshot.recordings.readers.lvm._CHUNK_CHARACTERS", 400)
+    signal = rng.normal(size=(2, 600))
+    path = write("lvm", signal)
+    top, rest = path.read_text().replace("\t600", "\t20").split("\t\nChannels")
+    header, rows = rest.split("Comment\n")
+    lines = rows.splitlines(True)
+    segments = ("".join(lines[start : start + 20]) for start in range(0, 600, 20))
+    path.write_text(top + "".join(f"\t\nChannels{header}Comment\n{rows}" for rows in segments))
+    recording = read(path)
+    np.testing.assert_allclose(recording.signal, signal, rtol=1e-6)
+    assert (recording.sample_rate, recording.problems) == (25600, ())
+
+
+def test_a_long_tdms_chunk_is_decoded_once(tmp_path, rng, monkeypatch):
+    monkeypatch.setattr("faultshot.recordings.readers.tdms._LONG_CHUNK", 100)
+    monkeypatch.delattr(nptdms.TdmsChannel, "__getitem__")
+    signal = rng.normal(size=900)
+    with nptdms.TdmsWriter(tmp_path / "a.tdms") as writer:
+        writer.write_segment([nptdms.ChannelObject("rig", "acc", signal, {"wf_increment": 0.01})])
+    blocks = resolve(tmp_path / "a.tdms")[0].blocks(1)
+    np.testing.assert_allclose(np.hstack([block.signal[0] for block in blocks]), signal, rtol=1e-6)
+
+
 def test_arrays_of_structs_name_their_channels(tmp_path, rng):
     signals = np.zeros(2, [("Name", object), ("Data", object)])
     signals[0], signals[1] = ("force", rng.normal(size=100)), ("vibration_1", rng.normal(size=900))

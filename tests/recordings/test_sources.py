@@ -113,6 +113,12 @@ def test_all_mistakes_are_reported_at_once_with_their_rows(make):
         assert line.startswith(f"  row {row}: ") and cause in line
 
 
+def test_an_open_quote_loses_no_rows(make):
+    with pytest.raises(InputError, match="row 2: A quote"):
+        resolve(make("m.csv", 'file,label,note\na.wav,x,"worn\nb.wav,y,\n'))
+    assert len(resolve(make("m.csv", 'file,label,note\na.wav,x,"worn,\nloud"\nb.wav,y,\n'))) == 2
+
+
 def test_a_missing_file_fails_only_when_it_is_loaded(make, tmp_path):
     good = make("a.wav")
     gone, there = resolve(make("m.csv", "file\ngone.wav\na.wav\n"))

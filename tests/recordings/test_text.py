@@ -81,6 +81,13 @@ def test_names_and_units_survive_the_encoding(encoding, parse):
     assert (recording.channels, recording.units) == (("Außen", "Côté"), ("m/s²", "m/s²"))
 
 
+def test_names_are_found_above_rows_of_settings(parse):
+    recording = parse("n,x,rpm\n,g,rpm\nSample rate,5000,5000\n" + rows("{},{},900", range(400), X))
+    assert (recording.channels, recording.units) == (("x",), ("g",))
+    assert (recording.sample_rate, recording.rpm) == (RATE, 900)
+    assert parse("Operator,Ann\nfs,5000\n" + rows("{},{}", X, Y)).channels == ("1", "2")
+
+
 def test_a_comma_is_told_from_a_delimiter(parse, rng):
     one = parse(commas(rows("{}", X)), sample_rate=RATE)
     np.testing.assert_allclose(one.signal, [X], atol=1e-6)
@@ -97,6 +104,11 @@ def test_thousands_separators(parse):
             np.testing.assert_array_equal(
                 parse(text.translate(marks), sample_rate=RATE).signal, [counts]
             )
+
+
+def test_grouped_text_beside_plain_numbers(parse):
+    found = parse("x;\n" + "1.138,5;\n-1.367;\n94.0;\n-0,5;\n" * 9, sample_rate=RATE)
+    assert found.signal[0, :4].tolist() == [1138.5, -1367, 94, -0.5]
 
 
 def test_a_sample_rate_is_never_guessed(parse):

@@ -17,7 +17,7 @@ from faultshot.recordings.names import RPM_UNITS, SECONDS_IN, as_text, unit_key
 from faultshot.recordings.readers.cells import GROUPED, plain
 
 _ORDERS = ("bpfo", "bpfi", "bsf", "ftf")
-_NO_VALUE = frozenset({"na", "n/a", "#n/a", "nan", "null", "none", "-", "\u2013", "\u2014"})
+_NO_VALUE = frozenset({"na", "n/a", "#n/a", "nan", "null", "-", "\u2013", "\u2014"})
 
 
 @dataclass(frozen=True)

@@ -14,7 +14,6 @@ from faultshot.recordings.problems import Problem, Refusal
 from faultshot.recordings.roles import Role
 from faultshot.recordings.screening import screen, speed_problems
 from faultshot.recordings.selection import Selection
-from faultshot.signals.speed import find_rotation
 
 _BLOCK_SECONDS = 10
 _BLOCK_VALUES = 2**20
@@ -92,6 +91,8 @@ def _fatal(entry: Entry, error: InputError) -> Problem:
 
 def _examine(entry: Entry, selection: Selection) -> dict[str, Any]:
     """The speed and the problems. A bad stretch is fatal only if no other is usable."""
+    from faultshot.signals.speed import find_rotation  # SciPy's FFT is slow to import.
+
     with entry.guard():
         parts = selection.parts(_BLOCK_SECONDS)
     places: dict[Problem, list[float]] = {}

@@ -16,13 +16,14 @@ from faultshot.recordings.columns import COLUMN_NAMED, Quantity, make_setup
 from faultshot.recordings.entry import Entry
 from faultshot.recordings.names import as_text, label_key, unit_key, words
 from faultshot.recordings.readers import EXCEL, TEXT, guarded
-from faultshot.recordings.readers.cells import GROUPED
+from faultshot.recordings.readers.cells import GROUPED, plain
 from faultshot.recordings.readers.encoding import open_text
 
 # Enough of a table to find its header and see what stands below it.
 _HEAD_CHARACTERS = 32_768
 _HEAD_ROWS = 200
 _MOST_SHOWN = 50
+_SWALLOWED_ROW = re.compile(r"\n.*\.[A-Za-z]\w{1,6}(?:[\t;,|]|\n)")
 _FILE_HEADINGS = ("file", "filename", "filepath", "files", "path")
 _HEADINGS = {name.replace("_", ""): name for name in COLUMN_NAMED} | {
     "labels": "label",
@@ -137,6 +138,8 @@ def manifest_entries(manifest: Manifest, defaults: Mapping[str, Any]) -> list[En
                 f"It has more cells than the header. Put quotes around a value that holds "
                 f"{manifest.delimiter!r}."
             )
+        if manifest.delimiter and any(_SWALLOWED_ROW.search(str(cell)) for cell in row):
+            wrong.append("A quote that opens here takes in the rows below. Close or remove it.")
         own: dict[str, Any] = {}
         for index, name in columns.items():
             try:
@@ -218,8 +221,9 @@ def _decimal_mark(manifest: Manifest, columns: Mapping[int, str]) -> str | None:
         if isinstance(kind := COLUMN_NAMED[name].kind, Quantity):
             for row in manifest.rows[manifest.header + 1 :]:
                 cell = row[index] if index < len(row) else None
-                match = isinstance(cell, str) and re.fullmatch(r"\d*([.,])\d+", cell.strip())
-                if match and not (kind.thousands and re.fullmatch(GROUPED % ".", match[0])):
+                text = plain(cell.strip()) if isinstance(cell, str) else ""
+                match = re.fullmatch(r"\d*([.,])\d+", text)
+                if match and not (kind.thousands and re.fullmatch(GROUPED % "[.,]", text)):
                     marks.add(match[1])
     if not marks and manifest.delimiter == ",":
         return "."

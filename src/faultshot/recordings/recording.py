@@ -116,7 +116,7 @@ class Recording:
                 f"{name} has the shape {values.shape}. Give (samples,) or (channels, samples)"
             )
         values = np.atleast_2d(values)
-        tall = values.shape[0] > values.shape[1] and values.shape[0] != len(self.channels)
+        tall = values.shape[0] > values.shape[1] and values.shape[0] != np.size(self.channels)
         return values.T if tall else values
 
     def _positive(self, name: str, given: Any) -> float:

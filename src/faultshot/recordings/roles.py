@@ -11,16 +11,20 @@ from faultshot.recordings.names import OTHER_UNITS, RPM_UNITS, VIBRATION_UNITS, 
 from faultshot.recordings.readers.contents import Track
 
 Role = Literal["vibration", "tachometer", "speed", "time", "other", "flat", "unclear"]
-Meaning = Literal["vibration", "sensor", "tachometer", "speed", "other"]
+Meaning = Literal["vibration", "sensor", "tachometer", "speed", "other", "tag"]
 Shape = Literal["flat", "ramp", "pulses", "edges", "slow", "drifting", "tone", "lively"]
 
 _TACHOMETER = r"tach\w*|enc|encoder|keyphas\w*|phasor|kph|pulses?|trigger|trig|ttl|opr|ppr"
 _VIBRATION = r"acc[xyz]?|ac+el\w*|accél\w*|vib\w*|beschleunigung|schwing\w*|振动|加速度"
 _SPEED = r"rpm|speed|drehzahl|vitesse|转速"
 _OTHER = (
-    r"temp|temperatur\w*|current|strom|torque|force|load|pressure|power|flow|humidity|angle|"
-    r"mic|microphone|sound|acoustic|gyro\w*|label|class|fault|target|status|index|id|date|year|"
-    r"month|day|hour|minute|count|counter|rate|fs"
+    r"temp|temperatur\w*|current|strom|torque|force|pressure|power|flow|humidity|angle|"
+    r"mic|microphone|sound|acoustic|gyro\w*"
+)
+# These name columns that describe a run, but are also part of names like `outer_fault`.
+_TAG = (
+    r"load|label|class|fault|target|status|index|id|date|year|month|day|hour|minute|"
+    r"count|counter|rate|fs"
 )
 # Places and directions of sensors, and the names that instruments give to any input.
 _SENSOR = (
@@ -50,7 +54,9 @@ def meaning(track: Track) -> Meaning | None:
         return "speed"
     if unit in OTHER_UNITS or says(_OTHER):
         return "other"
-    return "sensor" if says(_SENSOR) or not words(track.name) else None
+    if says(_SENSOR) or not words(track.name):
+        return "sensor"
+    return "tag" if says(_TAG) else None
 
 
 def is_in_rpm(track: Track) -> bool:
@@ -85,6 +91,8 @@ def _role(named: Meaning | None, form: Shape, offset: float) -> Role:
         return "tachometer"
     if named == "other":
         return "other"
+    if named == "tag":
+        return "unclear" if form in ("lively", "tone") and offset < 1 else "other"
     if form == "pulses":
         return "tachometer"
     if named == "speed":

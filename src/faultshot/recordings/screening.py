@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -9,7 +10,9 @@ from faultshot.arrays import BoolArray, FloatArray, IntArray
 from faultshot.recordings.matching import take_channels
 from faultshot.recordings.problems import Problem
 from faultshot.recordings.recording import Recording
-from faultshot.signals.speed import Rotation
+
+if TYPE_CHECKING:
+    from faultshot.signals.speed import Rotation
 
 _FEWEST_SAMPLES = 64
 # Past this share of clipped samples, the impacts that carry the diagnosis are mostly cut off.
@@ -85,7 +88,7 @@ def screen(recording: Recording) -> Screening:
     return Screening(recording, tuple(dict.fromkeys(problems)))
 
 
-def speed_problems(recording: Recording, rotation: Rotation | None) -> tuple[Problem, ...]:
+def speed_problems(recording: Recording, rotation: "Rotation | None") -> tuple[Problem, ...]:
     """Whether the recording has enough shaft turns, and a sample rate that suits its orders."""
     if rotation is None:
         return ()

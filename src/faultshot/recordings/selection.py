@@ -122,6 +122,12 @@ def select(survey: Survey, setup: Setup, *, file: str, base: Recording | None) -
     else:
         channels, dead = _vibration(survey, tach)
     problems += [Problem(f"Channel {c.name} is flat, and was left out.") for c in dead]
+    if not setup.channel and len(channels) + len(dead) + bool(tach) < len(survey.channels):
+        problems += [
+            Problem(f"Channel {c.name} changes too slowly to be vibration, and was left out.")
+            for c in survey.channels
+            if survey.role(c) == "other" and meaning(c.track) in ("sensor", None) and c is not tach
+        ]
     problems += _doubts(channels, setup)
     rpm = setup.rpm or survey.stated_rpm()
     if tach is None and not (base and base.tach is not None) and (setup.pulses_per_rev or not rpm):

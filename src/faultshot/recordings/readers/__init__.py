@@ -33,7 +33,7 @@ FORMATS = (
     Format("MAT", "matlab", (".mat",)),
     Format("TDMS", "tdms", (".tdms",)),
     Format("UFF", "uff", (".uff", ".unv", ".uff58"), limits.MAX_WHOLE_BYTES),
-    Format("LVM", "lvm", (".lvm",), limits.MAX_WHOLE_BYTES),
+    Format("LVM", "lvm", (".lvm",)),
     Format("NPY", "npy", (".npy",)),
     Format("NPZ", "npz", (".npz",), limits.MAX_WHOLE_BYTES),
     Format("Parquet", "parquet", (".parquet", ".pq")),

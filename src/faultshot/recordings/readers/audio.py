@@ -12,7 +12,6 @@ from faultshot.recordings.problems import Problem, Refusal
 from faultshot.recordings.readers.contents import Contents, Track, cut_short
 
 _EXACT_IN_FLOAT32 = frozenset({"PCM_S8", "PCM_U8", "PCM_16", "PCM_24", "FLOAT"})
-_WRONG_SIZE = re.compile(r"(?im)^\s*(?:data|riff|riff size) *: (\d+) \(should be (\d+)\)")
 # Bytes that a tag editor may append without mending the header.
 _TRAILING_TAGS = 4096
 
@@ -28,9 +27,7 @@ def read(path: Path, stack: ExitStack) -> Contents:
         return samples
 
     problems = []
-    # libsndfile reads what it can, and only its log tells that the header is wrong.
-    sizes = [(int(a), int(b)) for a, b in _WRONG_SIZE.findall(sound.extra_info)]
-    if any(stated > found + 8 or found > stated + _TRAILING_TAGS for stated, found in sizes):
+    if _header_is_wrong(sound.extra_info, path.stat().st_size):
         if not sound.frames:
             raise Refusal("is cut short or unfinished: its header gives no samples. Save it again.")
         problems.append(cut_short(sound.frames))
@@ -41,3 +38,12 @@ def read(path: Path, stack: ExitStack) -> Contents:
         for column in range(sound.channels)
     ]
     return Contents(tracks, problems=tuple(problems), has_axes=False)
+
+
+def _header_is_wrong(log: str, size: int) -> bool:
+    """libsndfile reads what a WAV's header and its length both allow. Only its log has both."""
+    riff = re.search(r"(?im)^\s*riff(?: size)? *: (\d+)", log)
+    data = re.search(r"(?m)^data : (\d+) \(should be (\d+)\)", log)
+    if data and int(data[1]) > int(data[2]):
+        return True
+    return bool(riff and not size - _TRAILING_TAGS <= int(riff[1]) <= size)

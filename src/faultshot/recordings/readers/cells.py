@@ -33,6 +33,8 @@ def plain(cell: str) -> str:
     """A number without a spreadsheet's dress: `(1 234,5)` and `1'234,5-` become `-1234,5`."""
     text = unicodedata.normalize("NFKC", cell).replace("\u2212", "-").lstrip("'")
     text = re.sub(r"(?<=\d)[ '\u2019](?=\d{3}(?!\d))", "", text)
+    if "," in text and "." in text:  # The first mark groups digits, and the last is decimal.
+        text = re.sub(r"[.,](?=\d{3}[.,])", "", text)
     return re.sub(r"^\(([\d.,]+)\)$|^([\d.,]+)-$", r"-\1\2", text)
 
 
@@ -52,9 +54,16 @@ def kind_of(cell: str) -> Kind:
 def thousands_mark(cells: Sequence[str]) -> str | None:
     """The mark that groups digits in a column, as in `1,234.5`, or in `1,234` beside `987`."""
     for mark, other in (",.", ".,"):
-        pattern = re.compile(GROUPED % re.escape(mark) + rf"({re.escape(other)}\d+)?")
         marked = [cell for cell in cells if mark in cell]
-        if marked and all(pattern.fullmatch(plain(cell).lstrip("+-")) for cell in marked):
-            proof = rf"{re.escape(other)}|{re.escape(mark)}.*{re.escape(mark)}|^-?\d{{3}}$"
-            return mark if any(re.search(proof, cell) for cell in cells) else None
+        grouped = [cell for cell in marked if re.fullmatch(grouped_by(mark), cell)]
+        if any(other in cell or cell.count(mark) > 1 for cell in grouped):
+            return mark
+        if grouped and grouped == marked:
+            plain_beside = any(other in c or re.fullmatch(r"-?\d{3}", c) for c in cells)
+            return mark if plain_beside else None
     return None
+
+
+def grouped_by(mark: str) -> str:
+    """The pattern of a number whose digits `mark` groups, with any sign and decimals."""
+    return "[-+(\u2212]?" + rf"{GROUPED % re.escape(mark)}(?:[{'.,'.replace(mark, '')}]\d+)?[-)]?"

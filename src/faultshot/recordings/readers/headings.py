@@ -11,6 +11,8 @@ _PAIR = re.compile(r"([^:=\t;,|]+?)(?:\s*[:=\t;,|]+|\s+(?=\d[\d.,]*\s*\S*$))[\s,
 _BETWEEN_PAIRS = re.compile(r"(?<=[\w)])(?:[,;]\s*(?=[^\W\d][^:=,;]*[:=])|\s+(?=[^\W\d]\w*=))")
 # No line that states a property is longer, and the patterns above are slow on one that is.
 _LONGEST_LINE = 500
+# Rows of units, sensitivities and sample rates may stand between the names and the samples.
+_MOST_BELOW_NAMES = 6
 
 
 @dataclass(frozen=True)
@@ -26,29 +28,31 @@ class Headings:
 
 def read_headings(above: Sequence[str], delimiter: str, positions: Collection[int]) -> Headings:
     """Read upwards from the samples, whose columns are at `positions`: units, names, preamble."""
-    names: dict[int, str] = {}
     units: dict[int, str] = {}
-    width = 0
     lines = [line for line in above if re.search(r"\w", line)]
-    while lines and not names:
-        cells = _cells(lines[-1].lstrip("#%"), delimiter, max(positions) + 1)
+    for index in reversed(range(len(lines))[-_MOST_BELOW_NAMES:]):
+        cells = _cells(lines[index].lstrip("#%"), delimiter, max(positions) + 1)
         found = {position: cells[position] for position in positions if position < len(cells)}
         texts = [cell for cell in found.values() if cell]
-        if len(found) < len(positions) or 2 * len(texts) < len(positions):
-            break
-        if any(re.search(r"[:=]\s*\d", text) or kind_of(text) == "number" for text in texts):
-            break
-        if len(cells) == 1 and re.search(r"\s\d{3,}\b", cells[0]):
-            break  # Such as `Sample rate 25600`.
+        if len(found) < len(positions) or 2 * len(texts) < len(positions) or _states_value(texts):
+            continue
+        # Further up, one or two words may be a line of the preamble, such as `Operator,Ann`.
+        if index < len(lines) - 1 and len(found) < 3 and not texts[0].lower().startswith("time"):
+            continue
         known = sum(is_unit(text) or text[0] in "([" for text in texts)
-        named_above = len(lines) > 1 and len(split(lines[-2], delimiter)) > max(positions)
+        named_above = index > 0 and len(split(lines[index - 1], delimiter)) > max(positions)
+        del lines[index]
         # Alone, `s,a` are names. Units stand below names, or in brackets.
-        if not units and 2 * known > len(texts) and (named_above or texts[0][0] in "(["):
-            units = {position: cell.strip("()[]") for position, cell in found.items() if cell}
-        else:
-            names, width = found, len(cells)
-        lines.pop()
-    return Headings(names, units, list(properties(lines, delimiter)), width)
+        if units or 2 * known <= len(texts) or not (named_above or texts[0][0] in "(["):
+            return Headings(found, units, list(properties(lines, delimiter)), len(cells))
+        units = {position: cell.strip("()[]") for position, cell in found.items() if cell}
+    return Headings({}, units, list(properties(lines, delimiter)), 0)
+
+
+def _states_value(cells: Sequence[str]) -> bool:
+    """Whether a line is like `fs,25600`, `fs: 25600` or `Sample rate 25600`, and so no header."""
+    pattern = r"[:=]\s*\d" if len(cells) > 1 else r"[:=]\s*\d|\s\d{3,}\b"
+    return any(re.search(pattern, cell) or kind_of(cell) == "number" for cell in cells)
 
 
 def properties(lines: Sequence[str], delimiter: str) -> Iterator[tuple[str, str]]:

@@ -14,7 +14,14 @@ from faultshot.arrays import BoolArray, FloatArray
 from faultshot.recordings.names import SECONDS_IN, is_unit, unit_key, words
 from faultshot.recordings.problems import Problem, Refusal
 from faultshot.recordings.readers import FORMAT_NAMES
-from faultshot.recordings.readers.cells import SPACES, TIME_OF_DAY, kind_of, plain, split
+from faultshot.recordings.readers.cells import (
+    SPACES,
+    TIME_OF_DAY,
+    grouped_by,
+    kind_of,
+    plain,
+    split,
+)
 from faultshot.recordings.readers.contents import SPECTRUM, Contents, Track, cut_short
 from faultshot.recordings.readers.encoding import open_text
 from faultshot.recordings.readers.facts import find_facts
@@ -48,7 +55,10 @@ def read_table(file: TextIO, stack: ExitStack) -> Contents:
         table.add(text, last=not following)
         text = following
     if table.spool.rows < _FEWEST_ROWS:
-        raise Refusal(f"holds only {table.spool.rows} rows of numbers. Export the whole signal.")
+        raise Refusal(
+            f"holds only {table.spool.rows} rows of numbers. Export the whole signal. "
+            "If it is a manifest, give its column of paths the heading file."
+        )
     facts = find_facts(layout.properties)
     tracks = [
         Track(
@@ -139,7 +149,7 @@ class _Table:
         if self._cut:
             yield cut_short(self.spool.rows)
         if self._skipped:
-            text = f"{self._skipped} rows among the samples hold no numbers, and were skipped."
+            text = f"Rows without numbers were skipped among the samples: {self._skipped} in all."
             if self._skipped > max(3, _MOST_SKIPPED * self.spool.rows):
                 yield Problem(f"{text} Export one unbroken table.", fatal=True)
             else:
@@ -218,7 +228,11 @@ class _Table:
         if field.is_stamp:
             values = self._seconds(texts, field)
         else:
-            digits = texts.str.replace(field.thousands, "") if field.thousands else texts
+            digits = texts
+            if mark := field.thousands:
+                digits = texts.mask(
+                    texts.str.fullmatch(grouped_by(mark)), texts.str.replace(mark, "")
+                )
             values = _floats(digits)
             dressed = np.isnan(values)
             values[dressed] = _floats(digits[dressed].map(plain).astype(str))
