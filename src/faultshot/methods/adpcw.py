@@ -158,6 +158,7 @@ def _prepare(data: TrainingSet, device: torch.device) -> _Part:
     )
 
 
+@torch.enable_grad()
 def _train(
     network: ADPCW,
     training: _Part,

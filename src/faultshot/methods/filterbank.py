@@ -14,7 +14,7 @@ from torch import Tensor, nn
 from faultshot.arrays import FloatArray
 from faultshot.methods.base import Budget, Layout, Tensors, TrainingSet
 from faultshot.methods.crops import Crops
-from faultshot.methods.devices import choose_device, generator
+from faultshot.methods.devices import choose_device, full_precision, generator
 from faultshot.methods.network import (
     NetworkEncoder,
     load_weights,
@@ -81,7 +81,8 @@ def fit(data: TrainingSet, settings: Settings, budget: Budget) -> CosineEncoder:
     crops = Crops(data, layout.window, generator(budget.seed, device))
     steps = min(training_steps(budget, STEPS), STEPS)
     batch = max(2, BATCH_SAMPLES // layout.window)
-    means, within = _moments(network, crops, steps, batch, budget)
+    with full_precision(device):
+        means, within = _moments(network, crops, steps, batch, budget)
 
     # Crops that overlap tell nothing new, and few windows cannot fix many correlations.
     disjoint = sum(signal.size // layout.window for signal in data.signals)

@@ -27,10 +27,9 @@ def hold_out(data: TrainingSet) -> tuple[TrainingSet, TrainingSet]:
             training.append((signal[:, :border], label))
             validation.append((signal[:, border:], label))
         else:
+            held = round(VALIDATION_SHARE * short[label])
             short[label] += 1
-            due = round(VALIDATION_SHARE * short[label]) > round(
-                VALIDATION_SHARE * (short[label] - 1)
-            )
+            due = round(VALIDATION_SHARE * short[label]) > held
             (validation if due else training).append((signal, label))
     first, second = (
         replace(data, signals=[signal for signal, _ in part], labels=[label for _, label in part])

@@ -11,7 +11,7 @@ from torch import Tensor, nn
 from faultshot.arrays import FloatArray
 from faultshot.errors import InputError, UsageError
 from faultshot.methods.base import Budget, Layout, Tensors
-from faultshot.methods.devices import choose_device
+from faultshot.methods.devices import choose_device, full_precision
 
 Network = TypeVar("Network", bound=nn.Module)
 
@@ -56,8 +56,7 @@ class NetworkEncoder(ABC, Generic[Network]):
             self._running = self._fastest_module().to(device)
         size = max(1, BATCH_SAMPLES[device.type] // self.layout.window)
         embeddings: list[Tensor] = []
-        # TensorFloat-32 convolutions would make embeddings depend on the device.
-        with torch.inference_mode(), torch.backends.cudnn.flags(enabled=True, allow_tf32=False):
+        with torch.inference_mode(), full_precision(device):
             for start in range(0, len(windows), size):
                 batch = torch.from_numpy(np.array(windows[start : start + size], np.float32))
                 embeddings.append(self._running(batch.to(device)).cpu())

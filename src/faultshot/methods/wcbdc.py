@@ -28,13 +28,13 @@ FIXED_LABELS = False
 PAPER_WINDOW = 512
 SHORTEST_WINDOW = 2 * STRIDE
 LONGEST_WINDOW = 4096
-"""An episode of these takes about a gigabyte. Longer windows are embedded in pieces."""
+"""Memory and time grow with the window, so longer windows are embedded in pieces."""
 EPISODES = 600
 """Of the paper's window: under a minute on one core. The paper trains for 10,000."""
 DECAYS = (0.7, 0.9)
 """The shares of the episodes after which the learning rate is divided by 10."""
-SETTLING_BATCHES = 10
-"""Batches over which the statistics of batch norm are measured once the weights are final."""
+SETTLING_BATCHES, SETTLING_WINDOWS = 10, 50
+"""How many batches, of what size, give batch norm its statistics once the weights are final."""
 
 
 @dataclass(frozen=True)
@@ -87,7 +87,7 @@ def fit(data: TrainingSet, settings: Settings, budget: Budget) -> PrototypeEncod
     crops = Crops(data, piece, generator(budget.seed, device))
     if data.layout.labels > 1:
         _train(network, crops, settings, episodes, budget)
-    _settle_norms(network, crops, settings)
+    _settle_norms(network, crops)
     require_converged(network)
     return PrototypeEncoder(network, data.layout, budget.device)
 
@@ -99,7 +99,7 @@ def restore(layout: Layout, settings: Settings, tensors: Tensors, device: str) -
 
 def episode_loss(embeddings: Tensor, *, ways: int, shots: int) -> Tensor:
     """Cross-entropy of the queries, given (ways x (shots + queries), d) grouped by label."""
-    grouped = (embeddings - embeddings.detach().mean(dim=0)).unflatten(0, (ways, -1))
+    grouped = (embeddings - embeddings.detach().mean(dim=0)).view(ways, -1, embeddings.shape[1])
     prototypes, queries = grouped[:, :shots].mean(dim=1), grouped[:, shots:]
     # A query's own squared length is the same for every label, and drops out of the softmax.
     logits = 2 * queries @ prototypes.T - prototypes.square().sum(dim=1)
@@ -116,6 +116,7 @@ def _build(layout: Layout, settings: Settings, seed: int) -> WCBDC:
         return WCBDC(_piece(layout), wavelet=settings.wavelet, bdc=settings.bdc)
 
 
+@torch.enable_grad()
 def _train(network: WCBDC, crops: Crops, settings: Settings, episodes: int, budget: Budget) -> None:
     optimiser = torch.optim.Adam(network.parameters(), settings.learning_rate, fused=True)
     bfloat16 = settings.mixed_precision and has_bfloat16(crops.device)
@@ -132,12 +133,11 @@ def _train(network: WCBDC, crops: Crops, settings: Settings, episodes: int, budg
 
 
 @torch.no_grad()
-def _settle_norms(network: WCBDC, crops: Crops, settings: Settings) -> None:
+def _settle_norms(network: WCBDC, crops: Crops) -> None:
     """Replace the running statistics, which lag behind the weights, by plain means."""
     norms = [module for module in network.modules() if isinstance(module, nn.BatchNorm1d)]
     for batch in range(SETTLING_BATCHES):
         for norm in norms:
             norm.momentum = 1 / (batch + 1)
-        labels = crops.some_labels(settings.ways * (settings.shots + settings.queries))
-        count = settings.ways * (settings.shots + settings.queries) // len(labels)
-        training_pass(network, crops.draw(labels, count))
+        labels = crops.some_labels(SETTLING_WINDOWS)
+        training_pass(network, crops.draw(labels, SETTLING_WINDOWS // len(labels)))

@@ -110,7 +110,7 @@ def narrowing(kernel: Tensor, phases: int) -> Callable[[Tensor], Tensor]:
 
 def _mix(matrix: Tensor, blocks: Tensor) -> Tensor:
     """Linear combinations along the first axis."""
-    return (matrix @ blocks.flatten(1)).unflatten(1, blocks.shape[1:])
+    return (matrix @ blocks.flatten(1)).view(-1, *blocks.shape[1:])
 
 
 @cache

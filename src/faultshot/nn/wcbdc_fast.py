@@ -48,7 +48,7 @@ def _first_block(network: WCBDC, windows: Tensor, norm: nn.BatchNorm1d) -> Tenso
         basis, mixture = network.first.basis(signal), network.first.mixture()
     else:
         basis, mixture = delayed_copies(signal), network.first.weight[:, 0]
-    signals = basis.unflatten(2, (-1, STRIDE)).permute(3, 0, 2, 1).flatten(0, 2)
+    signals = basis.view(*basis.shape[:2], -1, STRIDE).permute(3, 0, 2, 1).flatten(0, 2)
     scale, shift = _fold(norm, mixture.T, basis.sum(dim=(0, 2)), signals.T @ signals, len(signals))
     maps = signals @ (mixture.T * scale).contiguous()
     return pool_and_rectify(maps.view(STRIDE, len(windows), -1, len(mixture)), shift)
