@@ -12,7 +12,7 @@ TIME = np.arange(4 * RATE) / RATE
 RUN_UP = 15 * TIME + 2 * TIME**2
 
 
-def hiss(seed=0, level=1.0, samples=len(TIME)):
+def hiss(seed=0, level=1.0, samples=4 * RATE):
     return level * np.random.default_rng(seed).standard_normal(samples)
 
 
@@ -32,7 +32,7 @@ def angle_error(rotation, turns):
 @pytest.mark.parametrize("duty", [0.01, 0.1, 0.5, 0.95])
 @pytest.mark.parametrize(("low", "high"), [(0, 5), (24, 0), (-1e-6, 1e-6), (1000, 1000.5)])
 def test_pulses_of_any_level_polarity_and_width(duty, low, high):
-    rotation = follow(np.where((RUN_UP + 0.3) % 1 < duty, high, low))
+    rotation = follow(np.where(duty > (RUN_UP + 0.3) % 1, high, low))
     assert (rotation.source, rotation.problems) == ("tachometer", ())
     assert angle_error(rotation, RUN_UP) < 0.015
 

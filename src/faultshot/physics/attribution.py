@@ -30,6 +30,8 @@ _SIDEBANDS = {"outer": 2, "inner": 4, "ball": 4, "cage": 0}
 _ELECTRICAL_DEPTH = 0.5
 # A turning defect puts about as much into its sidebands as into its harmonics.
 _WITH_SIDEBANDS = 1.5
+# An inner race's sidebands can be this much taller than its own lines, and no more.
+_LOPSIDED = 1.3
 # No two balls are quite the same size, so a sound bearing shows its cage's order up to this depth.
 _SOUND_CAGE = 0.1
 # A cage knocks seldom and briefly, which spreads its depth over many harmonics. The next ones
@@ -68,12 +70,11 @@ class FaultLines:
         """Which lines this fault accounts for, in any band."""
         top, spacing = lines.order.max(initial=0), self.spacing or 0
         orders = self.family.members(top=top, spacing=spacing, sidebands=_SIDEBANDS[self.fault])
-        own: BoolArray = lie_at(lines, orders).any(axis=1)
         if self.fault == "ball":
             # Its strikes on the two races differ, which adds the odd multiples of its spin.
             halves = self.family.members(top=top, spacing=spacing, sidebands=2) - self.order / 2
-            own |= lie_at(lines, np.append(halves, spacing * np.arange(1, 4))).any(axis=1)
-        return own
+            orders = np.concatenate([orders.ravel(), halves.ravel(), spacing * np.arange(1, 4)])
+        return np.asarray(lie_at(lines, orders).any(axis=1))
 
 
 @dataclass(frozen=True)
@@ -95,7 +96,7 @@ class Attribution:
             taken.append(best)
             waiting = [sign.fault for sign in found if sign is not best]
             left = left[~best.explains(left)]
-        signs = [_among_rivals(sign, left, _SHARES) for sign in taken]
+        signs = [_among_rivals(self._beside_taller(sign), left, _SHARES) for sign in taken]
 
         # Every other fault is modulated by the cage, so its lines stay open to it.
         free = self.envelopes.lines[~self._on_shaft]
@@ -151,7 +152,7 @@ class Attribution:
         return FaultLines(fault, family, strength, spacing, sidebands)
 
     def _under_shaft(self, fault: str) -> FaultLines | None:
-        """A deep family that falls on the shaft's own harmonics, and rises above those beside it."""
+        """A deep family that falls on the shaft's own harmonics, and tops those beside it."""
         shaft = self.envelopes.lines[self._on_shaft]
         family = find_family(shaft, self.envelopes, order=self.orders.strikes[fault], reach=SLIP)
         if family is None or family.strength < SURE:
@@ -166,13 +167,22 @@ class Attribution:
         below, own, above = heights
         return replace(sign, doubt="shaft") if own > 1.2 * max(below, above) else None
 
+    def _beside_taller(self, sign: FaultLines) -> FaultLines:
+        """Weaken a family that is only the sideband of a taller line, one shaft order away."""
+        lines = self.envelopes.lines[~self._on_shaft]
+        lines = lines[lines.row == sign.row]
+        around = sign.order + self._shaft_order * np.array([-1, 0, 1])
+        below, own, above = np.sqrt(lines.height**2 @ lie_at(lines, around))
+        if 0 < own < max(below, above) / _LOPSIDED:
+            return replace(sign, strength=min(sign.strength, SLIGHT))
+        return sign
+
     def _offset(self, sign: FaultLines, fault: str) -> float:
         return abs(sign.order / self.orders.strikes[fault] - 1)
 
     def _claim(self, sign: FaultLines) -> float:
-        """Which fault takes the lines that two could claim: the deeper, and the nearer its order."""
-        # An inner race's sidebands can be as tall as its own lines, and pass for another fault's.
-        favour = 1.3 if sign.fault == "inner" and sign.sidebands >= 3 else 1
+        """Which fault takes lines that two could claim: the deeper, and the nearer its order."""
+        favour = _LOPSIDED if sign.fault == "inner" and sign.sidebands >= 3 else 1
         distance = max(0, self._offset(sign, sign.fault) - SLIP)
         return favour * sign.depth * sign.strength / (1 + 10 * distance)
 

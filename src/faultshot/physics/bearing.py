@@ -2,13 +2,15 @@
 
 import math
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 
 from faultshot.arrays import FloatArray
 from faultshot.physics.attribution import DOUBTFUL, SLIGHT, Attribution, FaultLines
+from faultshot.physics.blind_spots import HISS, TURNS_TO_NAME, blind_spot, is_hiss, too_short
 from faultshot.physics.bursts import Bursts, Irregularity
-from faultshot.physics.envelope import SHAFT_DRIFT, Envelopes, demodulate
+from faultshot.physics.envelope import SHAFT_DRIFT, demodulate
 from faultshot.physics.families import HARMONICS, SURE, SUSPECT
 from faultshot.physics.line_evidence import DOUBTS, PARTS, describe_bursts, describe_lines, listing
 from faultshot.physics.lines import CLEAR
@@ -18,19 +20,19 @@ from faultshot.signals.spectra import Spectrum
 from faultshot.verdicts import Evidence, Status
 
 LABELS = ("healthy", "inner", "outer", "ball", "cage")
-_COLUMNS = {"outer": "bpfo", "inner": "bpfi", "ball": "bsf", "cage": "ftf"}
 
-# Naming a fault takes lines sharp enough to tell the orders apart. Clearing a bearing also takes
-# a few turns of the cage, which carries a damaged ball through the load once in 2.5 turns.
-_TURNS_TO_NAME, _TURNS_TO_CLEAR = 5, 9
-# Impacts ring at a kilohertz or more, in a band several fault frequencies wide.
-_LOWEST_RINGING_HZ, _BAND_IN_STRIKES = 1200, 5
 # The depth of impacts at no known order from which a bearing is not cleared.
 _STRANGE = 0.45
 # A second fault must be this share as deep as the first to count as more than its side effect.
 _SECOND = 0.4
 
 Sign = FaultLines | Bursts
+
+
+class _Strange(NamedTuple):
+    depth: float
+    order: float | None
+    """Of the tallest line; None for impacts that make no line."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -73,31 +75,22 @@ def examine_bearing(
     strengths = dict.fromkeys(orders.strikes, 0.0) | {s.fault: s.strength for s in signs}
     suspects = [sign for sign in signs if sign.strength >= SUSPECT]
 
-    left = attribution.strays
-    left = left[(left.prominence > CLEAR) & envelopes.whitened[left.row]]
-    stray = math.sqrt(left.energy(len(envelopes.values)).max())
-    roughness = irregularity.depth
-    strangeness = max(stray, roughness)
+    strange = _strangest(attribution, irregularity)
+    blind = blind_spot(rotation, sample_rate=sample_rate, orders=orders)
+    novelty = strange.depth**2 / (strange.depth**2 + _STRANGE**2)
     status: Status = "uncertain"
     verdict = None
-    novelty = (
-        strangeness**2 / (strangeness**2 + _STRANGE**2) * (1 - max(strengths.values(), default=0))
-    )
-    blind = _blind_spot(rotation, sample_rate, top_strike, orders)
     if suspects:
         verdict, reason = _name(suspects, rotation)
-    elif strangeness > _STRANGE:
-        status, novelty = "unknown", max(novelty, 0.5)
-        order = float(left.order[np.argmax(left.height)]) if stray > roughness else None
-        reason = _strange(order, rotation, blind)
-    elif not blind and _is_hiss(envelopes, rotation):
-        status, novelty = "unknown", 1.0
-        reason = (
-            "The signal is noise with no sign of a turning machine. Check the sensor, its "
-            "mounting and the channel, and that the machine was running."
-        )
+        novelty *= 1 - suspects[0].strength
+    elif strange.depth > _STRANGE and rotation.total_turns >= TURNS_TO_NAME:
+        status, reason = "unknown", _explain_strange(strange, rotation, blind)
+    elif blind:
+        reason = blind
+    elif is_hiss(envelopes, rotation):
+        status, reason, novelty = "unknown", HISS, 1.0
     else:
-        verdict, reason = (None, blind) if blind else ("healthy", None)
+        verdict, reason = "healthy", None
 
     shaft_hz = rotation.rpm / 60
     evidence = [
@@ -158,8 +151,8 @@ def _name(suspects: list[Sign], rotation: Rotation) -> tuple[str | None, str | N
     """The verdict, or the reason for giving none."""
     first = suspects[0]
     sure = [PARTS[sign.fault] for sign in suspects if sign.strength >= SURE]
-    if rotation.total_turns < _TURNS_TO_NAME:
-        return None, _too_short(rotation)
+    if rotation.total_turns < TURNS_TO_NAME:
+        return None, too_short(rotation)
     if len(sure) > 1:
         return None, f"More than one fault shows: the {listing(sure)} each have deep lines."
     if sure:
@@ -178,52 +171,23 @@ def _name(suspects: list[Sign], rotation: Rotation) -> tuple[str | None, str | N
     )
 
 
-def _blind_spot(
-    rotation: Rotation, sample_rate: float, top_strike: float, orders: FaultOrders
-) -> str | None:
-    """Why a fault could have gone unseen, if it could."""
-    needed = 2 * max(_LOWEST_RINGING_HZ, _BAND_IN_STRIKES * top_strike * rotation.rpm / 60)
-    if rotation.total_turns < _TURNS_TO_CLEAR:
-        return _too_short(rotation)
-    if sample_rate < needed:
-        return (
-            f"No fault was found, but {sample_rate:,.0f} Hz is too low a sample rate to show "
-            f"impacts. Record at {needed:,.0f} Hz at least, and at 12,000 Hz or more if you can."
-        )
-    if missing := [fault for fault in _COLUMNS if fault not in orders.strikes]:
-        return (
-            f"The {listing([PARTS[fault] for fault in missing])} could not be checked. Supply "
-            f"{listing([_COLUMNS[fault] for fault in missing])}, or the bearing's name or geometry."
-        )
-    if rotation.source == "nominal" and rotation.problems:
-        return f"No fault was found, but the speed is in doubt. {' '.join(rotation.problems)}"
-    return None
+def _strangest(attribution: Attribution, irregularity: Irregularity) -> _Strange:
+    """The deepest sign of impacts that neither the shaft nor a suspected fault explains."""
+    strays, envelopes = attribution.strays, attribution.envelopes
+    strays = strays[(strays.prominence > CLEAR) & envelopes.whitened[strays.row]]
+    depth = math.sqrt(strays.energy(len(envelopes.values)).max())
+    if depth <= irregularity.depth:
+        return _Strange(irregularity.depth, None)
+    return _Strange(depth, float(strays.order[np.argmax(strays.height)]))
 
 
-def _too_short(rotation: Rotation) -> str:
-    return (
-        f"The shaft turns only {rotation.total_turns:.1f} times, too few to judge the bearing. "
-        f"Record at least {math.ceil(60 * 30 / rotation.rpm)} s."
-    )
-
-
-def _strange(order: float | None, rotation: Rotation, blind: str | None) -> str:
+def _explain_strange(strange: _Strange, rotation: Rotation, blind: str | None) -> str:
+    order = strange.order
     found = f"deep lines, led by {order:.2f} orders," if order else "strong, irregular impacts"
     advice = "Check the fault orders, and look at other bearings and gears nearby."
     if rotation.source != "tachometer":
         advice += " If the speed changes or differs from rpm, supply a tachometer."
     return f"The envelope has {found} that fit no known fault of this bearing. {blind or advice}"
-
-
-def _is_hiss(envelopes: Envelopes, rotation: Rotation) -> bool:
-    if (
-        envelopes.tonal
-        or rotation.source == "refined"
-        or (envelopes.lines.prominence > CLEAR).any()
-    ):
-        return False
-    # A changing speed smears every tone, so with a tachometer a resonance is sign enough.
-    return rotation.source == "nominal" or envelopes.flat
 
 
 def _probabilities(

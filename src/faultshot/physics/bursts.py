@@ -57,7 +57,7 @@ class Irregularity:
     envelopes: Envelopes
     orders: FaultOrders
 
-    @property
+    @cached_property
     def depth(self) -> float:
         """Of the steady modulation that would vary as much beyond what noise does."""
         # Noise fluctuates less the more of its independent samples each step averages.
@@ -89,10 +89,12 @@ class Irregularity:
         following, next_but_one = (
             _significance(self._residue[row], k * per_turn / order) for k in (1, 2)
         )
-        strength = min(
-            np.interp(following, *_NEXT),
-            np.interp(next_but_one, *_NEXT_BUT_ONE),
-            np.interp(depth, *_DEPTHS),
+        strength = float(
+            min(
+                np.interp(following, *_NEXT),
+                np.interp(next_but_one, *_NEXT_BUT_ONE),
+                np.interp(depth, *_DEPTHS),
+            )
         )
         lines = self.envelopes.lines
         steady = (
@@ -103,7 +105,7 @@ class Irregularity:
         # A damaged race is struck by every ball in turn, so bursts alone never name one.
         if fault != "ball" or len(others) < 2 or others[0][0] < 2 * offset + 0.02:
             strength = min(strength, SUSPECT + 0.05)
-        return Bursts(fault, order, int(self._rows[row]), depth, following, float(strength))
+        return Bursts(fault, order, int(self._rows[row]), depth, following, strength)
 
     def echoes_ball(self) -> bool:
         """Whether impacts tend to have another one a ball's interval later, however faintly."""

@@ -149,7 +149,7 @@ def demodulate(
 
 
 def _whiten(spectrum: FloatArray, *, bins_per_order: float) -> tuple[FloatArray, bool, bool]:
-    """(channels, bins) with level noise and no tones; whether it had tones; whether it was level."""
+    """(channels, bins) with level noise and no tones; whether it had tones; if it was level."""
     size = np.abs(spectrum)
     stride = 1 + int(min(size.shape[-1] / 8192, bins_per_order / 10))
     floor = noise_floor(size[:, ::stride], width=round(max(6 * bins_per_order, 64) / stride))

@@ -45,9 +45,10 @@ class Family:
     """Whether it shows where tones cannot: with them removed, or in bands far apart."""
 
     def members(self, *, top: float, spacing: float = 0, sidebands: int = 0) -> FloatArray:
-        """(harmonics to just past `top`, 2 x `sidebands` + 1) orders, each harmonic in the middle."""
+        """(harmonics to just past `top`, 2 x `sidebands` + 1) orders, centred on each harmonic."""
         harmonics = self.order * np.arange(1, top / self.order + 2)
-        return harmonics[:, None] + spacing * np.arange(-sidebands, sidebands + 1)
+        orders: FloatArray = harmonics[:, None] + spacing * np.arange(-sidebands, sidebands + 1)
+        return orders
 
     def count_sidebands(self, lines: Lines, spacing: float) -> int:
         """How many of the nearest sidebands around the first two harmonics show, out of four."""

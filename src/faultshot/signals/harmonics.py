@@ -23,7 +23,7 @@ _MOST_TURNS = 400
 _MOST_CHANNELS = 3
 # Noise alone seldom peaks at more than this many times its median amplitude.
 _LINE = 2.5
-# The chance that a harmonic shows as a line: this for the first, falling with the root of its number.
+# The chance that the first harmonic shows as a line. It falls with the root of the number.
 _FIRST_SHOWS = 0.6
 # Fainter lines than the first few dozen add cost and no certainty.
 _MOST_LINES = 48

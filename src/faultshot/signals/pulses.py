@@ -54,10 +54,11 @@ def _leading_edges(trace: FloatArray) -> FloatArray:
     above, below = trace > fire, trace < rearm
     rises = np.flatnonzero(above[1:] & ~above[:-1])
     leaves_base = np.flatnonzero(below[:-1] & ~below[1:])
-    rises = rises[np.diff(np.searchsorted(leaves_base, rises, side="right"), prepend=0) > 0]
-    before, after = trace[rises].astype(np.float64), trace[rises + 1].astype(np.float64)
-    edges: FloatArray = rises + np.clip((fire - before) / (after - before), 0.001, 0.999)
-    return edges
+    armed = np.diff(np.searchsorted(leaves_base, rises, side="right"), prepend=0) > 0
+    at = rises[armed]
+    before, after = trace[at].astype(np.float64), trace[at + 1].astype(np.float64)
+    past: FloatArray = np.clip((fire - before) / (after - before), 0.001, 0.999)
+    return past + at.astype(np.float64)
 
 
 def _typical(values: FloatArray) -> float:

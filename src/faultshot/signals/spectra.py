@@ -10,7 +10,7 @@ from faultshot.arrays import FloatArray, IntArray
 from faultshot.signals.angular import resample_by_angle
 from faultshot.signals.rotation import Rotation
 
-# A Hann window's side lobes: their distances in unpadded bins, and their heights with half to spare.
+# A Hann window's side lobes: distances in unpadded bins, and heights with half to spare.
 _SIDE_LOBES = ((2.4, 0.04), (3.4, 0.013), (4.45, 0.006), (5.45, 0.003))
 
 

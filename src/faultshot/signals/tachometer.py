@@ -10,8 +10,10 @@ from faultshot.signals.rotation import Rotation
 # A shaft's inertia keeps an interval within this share of its neighbours' median.
 _TOLERANCE = 0.2
 _NEIGHBOURS = 21
-# Timed over a turn and over enough samples, one stretch usually differs less than this from the next.
+# Timed over a turn and over enough samples, one stretch is usually this close to the next.
 _JITTER, _TIMED_SAMPLES = 0.04, 60
+# Intervals that scatter by more than this share tell of noise on the edges, not of the shaft.
+_NOISY = 0.005
 # Shares of the recording between regular pulses: noise alone stays well below the first, and
 # above the second more filtering has nothing to gain.
 _USABLE, _CLEAN = 0.6, 0.97
@@ -28,12 +30,12 @@ def follow_pulses(
 
     Missed and extra pulses are bridged. None if there is no regular train of pulses.
     """
-    best, edges, regular = 0.0, np.empty(0), np.empty(0, bool)
+    best = 0.0
     for found in map(_debounce, candidate_edges(tach, sample_rate=sample_rate)):
         steady = _regular(np.diff(found), _usual(np.diff(found)), _TOLERANCE)
         share = _regular_share(found, steady, len(tach), pulses_per_rev)
-        # More filtering blurs the edges, so it must earn its place.
-        if share > best + (1 - _CLEAN):
+        # More filtering blurs the edges and may invent some, so it must earn its place.
+        if share > best + (_REMARKABLE if best > _USABLE else 0):
             best, edges, regular = share, found, steady
         if best > _CLEAN:
             break
@@ -42,7 +44,7 @@ def follow_pulses(
 
     times, turns = _average_over_turn(*_count(edges, regular), pulses_per_rev)
     times, turns = _fill_in(times / sample_rate, turns, len(tach) / sample_rate)
-    problems = ()
+    problems: tuple[str, ...] = ()
     if best < 1 - _REMARKABLE:
         problems = (
             f"The tachometer's pulses are missing or irregular for {1 - best:.0%} of the time. "
@@ -55,7 +57,8 @@ def _debounce(edges: FloatArray) -> FloatArray:
     """Without the edges that follow another far too soon, even if every pulse has one."""
     intervals = np.diff(edges)
     long = ndimage.percentile_filter(intervals, 70, size=_NEIGHBOURS, mode="mirror")
-    return edges[np.concatenate([[True], intervals > 0.3 * long])]
+    kept: FloatArray = edges[np.concatenate([[True], intervals > 0.3 * long])]
+    return kept
 
 
 def _usual(intervals: FloatArray) -> FloatArray:
@@ -114,13 +117,28 @@ def _count(edges: FloatArray, regular: BoolArray) -> tuple[FloatArray, FloatArra
         regular = exact
     middles = edges[:-1] + intervals / 2
     rate = np.interp(middles, middles[regular], 1 / intervals[regular])
-    periods = np.concatenate([[0], np.cumsum(np.where(regular, 1, intervals * rate))])
-    # Either end of an irregular interval may be the false pulse.
-    trusted = np.append(regular, True) & np.insert(regular, 0, True)
+    spans = np.where(regular, 1, intervals * rate)
+    periods = np.concatenate([[0], np.cumsum(spans)])
+    # A missed pulse leaves whole periods. Either end of any other odd interval may be false.
+    whole = regular | ((spans > 1.5) & (np.abs(spans - np.rint(spans)) < 2 * _JITTER))
+    trusted = np.append(whole, True) & np.insert(whole, 0, True)
     if trusted.sum() < 2:
         trusted = np.append(regular, False) | np.insert(regular, 0, False)
     steps = np.maximum(np.rint(np.diff(periods[trusted])), 1)
-    return edges[trusted], np.concatenate([[0], np.cumsum(steps)])
+    counts = np.concatenate([[0], np.cumsum(steps)])
+    return _smooth(edges[trusted], counts) if scatter > _NOISY else edges[trusted], counts
+
+
+def _smooth(edges: FloatArray, counts: FloatArray) -> FloatArray:
+    """Edges without their jitter: each on the parabola that best fits the seven around it."""
+    every = np.interp(np.arange(counts[-1] + 1), counts, edges)
+    if len(every) < 7:
+        return edges
+    powers = np.vander(np.arange(-3, 4), 3)
+    fit = powers @ np.linalg.pinv(powers)
+    middle = np.convolve(every, fit[3], mode="valid")
+    smooth = np.concatenate([fit[:3] @ every[:7], middle, fit[4:] @ every[-7:]])
+    return smooth[counts.astype(np.int64)] if (np.diff(smooth) > 0).all() else edges
 
 
 def _average_over_turn(
@@ -139,7 +157,7 @@ def _average_over_turn(
 def _fill_in(times: FloatArray, turns: FloatArray, seconds: float) -> tuple[FloatArray, FloatArray]:
     """A smooth curve through the pulses, carried on to both ends."""
     slopes = np.diff(turns) / np.diff(times)
-    speeds = np.gradient(turns, times, edge_order=min(2, len(times) - 1))
+    speeds = np.gradient(turns, times, edge_order=2 if len(times) > 2 else 1)
     # No more than twice the slope on either side keeps each cubic piece rising.
     limit = np.minimum(np.append(slopes, slopes[-1]), np.insert(slopes, 0, slopes[0]))
     speeds = np.clip(speeds, limit / 2, 2 * limit)
@@ -150,6 +168,8 @@ def _fill_in(times: FloatArray, turns: FloatArray, seconds: float) -> tuple[Floa
     t = elapsed / np.diff(times)[piece]
     bend = (1 - t) * (speeds[piece] - slopes[piece]) - t * (speeds[piece + 1] - slopes[piece])
     angles = turns[piece] + elapsed * (slopes[piece] + (1 - t) * bend)
+    inside = (fine > 0) & (fine < seconds)
+    fine, angles = fine[inside], angles[inside]
     first = angles[0] - _turns_before(fine, angles)
     last = angles[-1] + _turns_before(seconds - fine[::-1], -angles[::-1])
     return np.concatenate([[0], fine, [seconds]]), np.concatenate([[first], angles, [last]]) - first
