@@ -5,7 +5,7 @@ import sys
 
 import typer
 
-from faultshot.cli import demo, diagnose, enroll, evaluate, export, inspect, train
+from faultshot.cli import benchmark, demo, diagnose, enroll, evaluate, export, inspect, train
 from faultshot.cli.terminal import complain
 from faultshot.errors import FaultshotError, UsageError
 
@@ -23,6 +23,7 @@ for command in (
     enroll.enroll,
     diagnose.diagnose,
     evaluate.evaluate,
+    benchmark.benchmark,
     export.export,
 ):
     app.command()(command)

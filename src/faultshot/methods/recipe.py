@@ -47,7 +47,9 @@ class Recipe:
                 f"The method {method} has no setting {', '.join(unknown)}. "
                 f"Its settings are: {', '.join(defaults)}."
             )
-        values = defaults | {name: _parse(name, given[name], defaults[name]) for name in given}
+        values = defaults | {
+            name: parse_setting(name, given[name], defaults[name]) for name in given
+        }
         module = _module(method)
         common = {name: values.pop(name) for name in asdict(NetworkSettings()) if name in values}
         return cls(method, module.Settings(**values), NetworkSettings(**common) if common else None)
@@ -93,7 +95,8 @@ def _module(method: str) -> ModuleType:
     return import_module(METHODS[method])
 
 
-def _parse(name: str, value: object, default: object) -> object:
+def parse_setting(name: str, value: object, default: object) -> object:
+    """`value`, which may be text, as the type of the setting's `default`."""
     text = str(value).strip().lower()
     try:
         if isinstance(default, bool):

@@ -1,9 +1,10 @@
-"""Signals and spectra in few bytes, for `templates/diagnosis.js` to unpack."""
+"""Signals and spectra in few bytes, for the pages' scripts to unpack."""
 
 import base64
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 from scipy import fft
 
 from faultshot.arrays import FloatArray
@@ -61,6 +62,13 @@ def pack_spectrogram(signal: FloatArray, *, sample_rate: float, side: int) -> di
         "lowest": lowest,
         "db": _SPECTROGRAM_DB / 255,
     }
+
+
+def pack_matrix(values: ArrayLike) -> dict[str, str]:
+    """(rows, columns) as the typed array that plotly.js reads."""
+    matrix = np.asarray(values, np.float32)
+    rows, columns = matrix.shape
+    return {"dtype": "f4", "shape": f"{rows},{columns}", "bdata": _text(matrix, "<f4")}
 
 
 def _text(values: FloatArray, dtype: str) -> str:

@@ -1,8 +1,3 @@
-const METHOD_COLOURS = [
-  "#1f4e79", "#d96b00", "#2e8b57", "#c62828", "#7b3fb3", "#00a0b0", "#8c6239",
-  "#d65fa6", "#6b7785", "#9a9a00", "#5aa0e0", "#f0b030", "#7cc47f", "#222222",
-];
-const colourOf = (index) => METHOD_COLOURS[index % METHOD_COLOURS.length];
 const shareAxis = (title, more) => axis(title, { range: [0, 1.05], tickformat: ".0%", ...more });
 
 function conditions(methods) {

@@ -1,4 +1,9 @@
 const INK = "#1c2733", SOFT = "#5b6875", RULE = "#e6eaee";
+const SERIES_COLOURS = [
+  "#1f4e79", "#d96b00", "#2e8b57", "#c62828", "#7b3fb3", "#00a0b0", "#8c6239",
+  "#d65fa6", "#6b7785", "#9a9a00", "#5aa0e0", "#f0b030", "#7cc47f", "#222222",
+];
+const colourOf = (index) => SERIES_COLOURS[index % SERIES_COLOURS.length];
 
 const collator = new Intl.Collator(undefined, { numeric: true });
 
@@ -39,6 +44,7 @@ for (const heading of document.querySelectorAll(".sortable thead th")) {
 /**
  * Draw each .plot when it nears the screen, and all of them before printing.
  * `figures[kind](data, plot)` gives its traces, its layout, and what to do once it is drawn.
+ * Returns the function that draws one plot at once.
  */
 function drawWhenNeeded(figures) {
   const plots = document.querySelectorAll(".plot");
@@ -62,6 +68,7 @@ function drawWhenNeeded(figures) {
     }, {
       displaylogo: false, showTips: false, doubleClick: "reset+autosize",
       modeBarButtons: [["zoom2d", "pan2d", "resetScale2d", "toImage"]],
+      toImageButtonOptions: { format: "svg", filename: plot.dataset.name ?? plot.dataset.kind },
     }).then(drawn);
   }
 
@@ -85,4 +92,5 @@ function drawWhenNeeded(figures) {
     document.body.classList.remove("paper");
     refit();
   });
+  return draw;
 }
