@@ -137,6 +137,13 @@ def test_tones_that_beat_at_a_fault_order_name_no_fault():
     assert examine(signal).verdict in (None, "healthy")
 
 
+def test_a_faint_line_does_not_borrow_the_depth_of_a_taller_one_at_its_multiple():
+    run = machine(mesh=0)
+    phase = 2 * np.pi * B6205.bpfo * run.turns
+    signal = run.signal * (1 + 0.08 * np.cos(phase) + 0.8 * np.cos(3 * phase))
+    assert examine(signal).status == "uncertain"
+
+
 def test_pulses_at_twice_the_mains_frequency_name_no_fault():
     findings = examine(ring(np.arange(300) * RPM / 6000, 1), replace(B6205, bpfo=3.5))
     assert findings.status == "uncertain"

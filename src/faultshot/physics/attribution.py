@@ -149,6 +149,9 @@ class Attribution:
             strength = min(1, _WITH_SIDEBANDS * strength)
         if fault == "cage" and family.depth < _SOUND_CAGE:
             strength = min(strength, SLIGHT)
+        # A few chance knocks can make one line this low. Only a steady beat makes a row of them.
+        if fault == "cage" and family.harmonics[:3] != (1, 2, 3):
+            strength = min(strength, DOUBTFUL)
         return FaultLines(fault, family, strength, spacing, sidebands)
 
     def _under_shaft(self, fault: str) -> FaultLines | None:
@@ -225,8 +228,9 @@ class Attribution:
         rival = min(others, default=1)
         if rival < SPEED_SEARCH and sign.sidebands < 3:
             return True
-        if far and sign.sidebands < 3:
-            rival = min(rival, abs(sign.order / max(1, round(sign.order)) - 1))
+        whole = abs(sign.order / max(1, round(sign.order)) - 1)
+        if sign.sidebands < 3 and (far or whole < SLIP / 4):
+            rival = min(rival, whole)
         return sign.sidebands < 4 and rival < 2 * self._offset(sign, sign.fault) + SLIP
 
 

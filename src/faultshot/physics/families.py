@@ -23,6 +23,8 @@ _WHITE_DEPTHS = ((0.02, 0.05, 0.22, 0.36), (0, 0.42, 0.55, 1))
 # Bits of surprise to strength. A search tries about 2 ** 12 places, and no line counts for more
 # than the cap: alone, it may belong to anything.
 _BITS, _MOST_BITS = ((22, 34, 48), (0, 0.55, 1)), 32
+# Impacts make no harmonic much taller than their first. Beyond this, it is another source's line.
+_MOST_OVERTONE = 2
 # Beating tones make no deeper family than this, and a second band does not echo them this deeply.
 _DEEPEST_BEAT, _ECHO = 0.8, 0.15
 
@@ -82,7 +84,7 @@ def find_family(
     power, prominence = np.zeros((2, len(firsts), harmonics))
     np.add.at(power, (first, number - 1), members.height**2 * (1 - members.prominence**-2))
     np.maximum.at(prominence, (first, number - 1), members.prominence)
-    depth = np.sqrt(power.sum(axis=1))
+    depth = np.sqrt(np.minimum(power, _MOST_OVERTONE**2 * power[:, :1]).sum(axis=1))
     clarity = np.interp(np.minimum(prominence**2, _MOST_BITS).sum(axis=1), *_BITS)
     white = envelopes.whitened[firsts.row]
     grade = np.where(white, np.interp(depth, *_WHITE_DEPTHS), np.interp(depth, *_PLAIN_DEPTHS))
