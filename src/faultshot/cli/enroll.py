@@ -31,6 +31,7 @@ def enroll(
     listing: Annotated[bool, typer.Option("--list", help="List the enrolled examples.")] = False,
     as_json: options.AsJson = False,
     force: options.Force = False,
+    settings: options.Settings = None,
     device: options.Device = "auto",
     **columns: Any,
 ) -> None:
@@ -49,7 +50,13 @@ def enroll(
             model = load(path, device=device)  # It may have changed while this run waited.
             removed = [example for name in remove or () for example in model.remove(name)]
             added = (
-                model.enroll(sources, progress=progress, on_skip=skips, **columns)
+                model.enroll(
+                    sources,
+                    settings=options.parse_settings(settings),
+                    progress=progress,
+                    on_skip=skips,
+                    **columns,
+                )
                 if sources
                 else []
             )
@@ -58,8 +65,14 @@ def enroll(
             say(f"Took back {', '.join(example.file for example in removed)}.")
         if sources:
             say(f"Enrolled {counted(len(added), 'new recording')}.")
+        if not all(example.label for example in added):
+            say(
+                f"A condition is aligned once it has {len(model.labels)} unlabelled recordings. "
+                "They need a condition or a speed, and must cover the states about evenly."
+            )
         say(
-            f"Wrote {target}: {counted(len(model.examples), 'recording')} of {', '.join(model.labels)}."
+            f"Wrote {target}: {counted(len(model.examples), 'recording')} of "
+            f"{', '.join(model.labels)}."
         )
     if listing:
         _list(model, as_json=as_json)

@@ -26,7 +26,6 @@ ModelPath = Annotated[
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON Lines instead of a table.")]
 Report = Annotated[Path | None, typer.Option(metavar="PAGE.html", help="Also write a report.")]
 Force = Annotated[bool, typer.Option("--force", help="Replace a file that is at --output.")]
-Method = Annotated[str, typer.Option(metavar="M", help=f"One of {', '.join(METHODS)}.")]
 Methods = Annotated[
     list[str] | None,
     typer.Option("--method", metavar="M...", help=f"Any of {', '.join(METHODS)}."),
@@ -82,13 +81,14 @@ def with_columns(command: Callable[..., None]) -> Callable[..., None]:
     signature = inspect.signature(command)
     own = [p for p in signature.parameters.values() if p.kind is not p.VAR_KEYWORD]
     panel = "Columns, for recordings whose manifest does not give them"
+    kinds = {"channel": list[str] | None}  # It may be given more than once.
     added = [
         inspect.Parameter(
             column.name,
             inspect.Parameter.KEYWORD_ONLY,
             default=None,
             annotation=Annotated[
-                list[str] | None if column.name == "channel" else str | None,
+                kinds.get(column.name, str | None),
                 typer.Option(
                     column.option, metavar=column.metavar, help=column.help, rich_help_panel=panel
                 ),
@@ -127,7 +127,7 @@ def split_methods(
 
 
 def check_output(path: Path | None, *, force: bool = False, suffixes: Sequence[str] = ()) -> None:
-    """Refuse, before any work, to write over a file unless told to or its suffix says what it is."""
+    """Refuse, before any work, to write over a file unless told to, or it has one of `suffixes`."""
     if path is None:
         return
     if path.is_dir():

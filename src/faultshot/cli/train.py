@@ -7,14 +7,23 @@ import typer
 
 from faultshot.cli import options
 from faultshot.cli.terminal import Skips, counted, progress, say
-from faultshot.methods import DEFAULT_METHOD
+from faultshot.methods import DEFAULT_METHOD, METHODS
 
 
 @options.with_columns
 def train(
     sources: options.Sources,
     output: Annotated[Path, typer.Option(metavar="MODEL", help="The model file to write.")],
-    method: options.Method = DEFAULT_METHOD,
+    method: Annotated[
+        str | None,
+        typer.Option(
+            metavar="M", help=f"One of {', '.join(METHODS)}.", show_default=DEFAULT_METHOD
+        ),
+    ] = None,
+    encoder: Annotated[
+        Path | None,
+        typer.Option(metavar="MODEL", help="Use this model's network, and train none."),
+    ] = None,
     force: options.Force = False,
     window: options.Window = None,
     episodes: options.Episodes = None,
@@ -25,6 +34,7 @@ def train(
 ) -> None:
     """Learn the labels of some recordings, and write a model."""
     from faultshot.model import storage, training
+    from faultshot.model.model import load
 
     options.check_output(output, force=force)
     skips = Skips()
@@ -36,6 +46,7 @@ def train(
         seed=seed,
         device=device,
         settings=options.parse_settings(settings),
+        encoder=load(encoder, device=device) if encoder else None,
         progress=progress,
         on_skip=skips,
         **columns,
@@ -44,7 +55,7 @@ def train(
         options.check_output(output, force=force)  # Another run may have written it meanwhile.
         model.save(output)
     say(
-        f"Wrote {output}: {method} at {model.sample_rate:g} Hz, from "
+        f"Wrote {output}: {model.method} at {model.sample_rate:g} Hz, from "
         f"{counted(len(model.examples), 'recording')} of {', '.join(model.labels)}."
     )
     if len(model.labels) == 1:

@@ -58,7 +58,8 @@ def _remarks(diagnosis: "Diagnosis") -> list[Text]:
     ]
     lines += [
         (
-            f"Velocity of {own.velocity_rms:.2g} mm/s RMS in channel {own.channel}: ISO 20816 zone {own.iso_zone}.",
+            f"Velocity of {own.velocity_rms:.2g} mm/s RMS in channel {own.channel}: "
+            f"ISO 20816 zone {own.iso_zone}.",
             "",
         )
         for own in diagnosis.indicators

@@ -20,7 +20,7 @@ from faultshot.recordings.names import as_text
 
 
 class FaultClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
-    """Classifies signals: an array (n, samples) or (n, channels, samples), or a list of `Recording`.
+    """Classifies an array (n, samples) or (n, channels, samples), or a list of `Recording`.
 
     An array needs `sample_rate`; `rpm` is the speed of all its rows. `predict` always names the
     likeliest class, as scikit-learn expects. `diagnose` also says when that should not be trusted.

@@ -22,6 +22,8 @@ class Layout:
     """Samples in one window."""
     labels: int
     """How many labels it was trained on."""
+    rpm: float | None = None
+    """With order tracking, the speed to which every signal is brought."""
 
     @property
     def seconds(self) -> float:

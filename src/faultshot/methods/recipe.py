@@ -21,6 +21,10 @@ class NetworkSettings:
 
     head: str = "shared"
     """`published` takes the probabilities from the network's own classifier."""
+    order_tracking: bool = False
+    """Resample by shaft angle, as if every recording had been made at one speed."""
+    align: bool = False
+    """Take unlabelled recordings of a new condition, and shift its embeddings by them."""
 
     def __post_init__(self) -> None:
         if self.head not in ("shared", "published"):

@@ -8,6 +8,7 @@ from faultshot.arrays import FloatArray
 from faultshot.methods.recipe import Recipe
 from faultshot.methods.views import NetworkViewer
 from faultshot.model import explanation
+from faultshot.model.alignment import companions, shift_for
 from faultshot.model.blocks import Block
 from faultshot.model.diagnosis import Diagnosis, unusable
 from faultshot.model.examples import BAND_SHARE, band_levels, seen_lines
@@ -62,9 +63,10 @@ class ModelExaminer:
     def examine(self, block: Block) -> Diagnosis:
         library, frontend, labels = self.library, self.library.frontend, self.library.labels
         least_band = NEARLY_ALL if self.recipe.network else LEAST_BAND
-        if reason := why_unfit(block.recording, frontend.layout, least_band=least_band):
+        if reason := why_unfit(block, frontend.layout, least_band=least_band):
             return unusable(block.recording.file, reason)
-        embedded, band = frontend.embed(block), frontend.band(block.recording)
+        embedded, aligned = self._aligned(block, frontend.embed(block))
+        band = frontend.band(block.recording)
         fitted, views = library.look(embedded, band)
         far = not self.recipe.network and library.is_far(block.rpm)
         weighing = fitted.head.weigh(views, far=far)
@@ -95,6 +97,7 @@ class ModelExaminer:
             evidence=(
                 *judgement.evidence,
                 *seen.evidence,
+                *aligned,
                 *explanation.nearest_examples(library, distances),
                 *self._separating(block, judgement, distances),
             ),
@@ -103,6 +106,24 @@ class ModelExaminer:
                 *explanation.speed_alerts(library, block),
             ),
         )
+
+    def _aligned(self, block: Block, embedded: Embedded) -> tuple[Embedded, list[Evidence]]:
+        """The embeddings, shifted if their condition is known from unlabelled recordings alone."""
+        library = self.library
+        where = (block.recording.condition, block.rpm)
+        if not (self.recipe.network and self.recipe.network.align) or companions(
+            library.examples, *where
+        ):
+            return embedded, []
+        alike = companions(library.unlabelled, *where)
+        shift = shift_for(library.prototypes, alike)
+        if shift is None:
+            return embedded, []
+        text = (
+            f"Its condition was aligned by {len(alike)} unlabelled recordings. That holds only if "
+            "they cover the states about evenly."
+        )
+        return embedded.shifted(shift), [Evidence("alignment", text, {"recordings": len(alike)})]
 
     def _by_own_classifier(self, embedded: Embedded, weighing: Weighing) -> Judgement:
         """The network's probabilities. They are not calibrated, so a verdict needs the head too."""
@@ -121,7 +142,10 @@ class ModelExaminer:
             for p in (chances, weighing.probabilities)
         )
         if own.status == "diagnosed" and (shared.status, shared.best) != ("diagnosed", own.best):
-            reason = f"The network's classifier says '{labels[own.best]}', but the examples do not bear that out."
+            reason = (
+                f"The network's classifier says '{labels[own.best]}', but the enrolled examples "
+                "do not bear that out."
+            )
             return replace(own, status="uncertain", reason=reason)
         return own
 

@@ -23,7 +23,12 @@ MOST_BLOCKS = 4
 MOST_CLIPS = 24
 MOST_SINGLES = 24
 SHORT_ID = 8
+UNLABELLED = ""
+"""The label of a recording that is kept only to align its condition."""
+SAME_SPEED = 0.05
+"""Where no condition is named, speeds within this share of each other are one condition."""
 BAND_SHARE = 1 / 128
+"""Of the sample rate: bands wide enough to be seen on a plot, and to be steady."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,14 +71,14 @@ class Material:
 
 
 def read_material(
-    entry: Entry, label: str, *, channels: tuple[str, ...] | None = None, window_seconds: float = 0
+    entry: Entry, *, channels: tuple[str, ...] | None = None, window_seconds: float = 0
 ) -> Material:
     """Read a labelled recording, in bounded memory. Raises InputError if it is not fit to learn."""
     digest = hashlib.sha256()
     kept, stride = [], 1
     blocks = read_blocks(entry, channels=channels, window_seconds=window_seconds)
     for number, recording in enumerate(blocks):
-        digest.update(np.ascontiguousarray(recording.signal.T))
+        digest.update(recording.signal.T.tobytes())
         if number % stride == 0:
             kept.append(recording)
         if len(kept) > MOST_BLOCKS:
@@ -84,7 +89,7 @@ def read_material(
         if block.reason:
             part = " Choose a sound part with start and stop." * (len(prepared) > 1)
             raise InputError(f"{entry.file}: {block.reason}{part}")
-    return Material(entry, label, digest.hexdigest(), prepared)
+    return Material(entry, entry.label or UNLABELLED, digest.hexdigest(), prepared)
 
 
 def make_example(material: Material, frontend: Frontend) -> Example:
@@ -131,7 +136,12 @@ def band_levels(block: Block, sample_rate: float) -> FloatArray:
     spectrum = amplitude_spectrum(signal, sample_rate=recording.sample_rate, segment=frame)
     count = int(USABLE_BAND / 2 * min(1, recording.sample_rate / sample_rate) / BAND_SHARE)
     edges = np.arange(count + 1) * BAND_SHARE * sample_rate / spectrum.step
-    return 10 * np.log10(rebin(spectrum.values**2, edges) + 1e-20)
+    levels: FloatArray = 10 * np.log10(rebin(spectrum.values**2, edges) + 1e-20)
+    return levels
+
+
+def same_speed(rpm: float | None, other: float | None) -> bool:
+    return bool(rpm and other and abs(rpm / other - 1) <= SAME_SPEED)
 
 
 def seen_lines(block: Block) -> Mapping[str, float]:

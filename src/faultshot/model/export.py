@@ -109,6 +109,8 @@ def _exportable(model: Model) -> NetworkEncoder[nn.Module]:
             f"The model fuses {len(model.channels)} channels, and the ONNX input holds one. "
             "Train it again with one --channel."
         )
+    if model.library.frontend.layout.rpm:
+        raise UsageError("The ONNX input holds no speed. Train again without order_tracking.")
     if model.recipe.published:
         raise UsageError("Only the shared head is exported. Train again without head=published.")
     return viewer.encoder

@@ -11,7 +11,9 @@ from faultshot.methods.base import Layout
 from faultshot.methods.views import View, Viewer
 from faultshot.model.blocks import Block
 from faultshot.recordings import Recording
+from faultshot.signals.angular import resample_by_angle
 from faultshot.signals.resampling import resample
+from faultshot.signals.speed import Rotation
 from faultshot.signals.windows import spread, standardise, window_starts
 
 CLIP_SECONDS = 0.25
@@ -32,6 +34,9 @@ class Embedded:
     """Means over the windows of a clip."""
     singles: FloatArray
     """Single windows, by which a recording shorter than a clip is judged."""
+
+    def shifted(self, shift: FloatArray) -> "Embedded":
+        return Embedded(self.clips + shift, self.singles + shift)
 
     def thinned(self, clips: int, singles: int) -> "Embedded":
         return Embedded(
@@ -56,10 +61,10 @@ class Frontend:
     def embed(self, block: Block) -> Embedded:
         """The embeddings of a block that holds a window. One of under half a clip has no clips."""
         layout = self.layout
-        signal = convert(block.recording, layout.sample_rate)
+        signal = convert(block, layout)
         starts = window_starts(signal.shape[-1], layout.window)
         rotations = None
-        if block.rotation:
+        if block.rotation and not layout.rpm:
             times = starts / layout.sample_rate
             rotations = [block.rotation.between(time, time + layout.seconds) for time in times]
         windows = sliding_window_view(signal, layout.window, axis=-1)
@@ -73,6 +78,15 @@ class Frontend:
             return Embedded(singles[:0], singles)
         clips = [part.mean(axis=0) for part in np.array_split(singles, count)]
         return Embedded(np.stack(clips), singles)
+
+    def tracked_window(self, window: FloatArray, rotation: Rotation) -> FloatArray:
+        """A lone (channels, window) at the layout's speed, cut or mirrored to its length again."""
+        layout = self.layout
+        tracked = order_track(
+            window, sample_rate=layout.sample_rate, rotation=rotation, layout=layout
+        )
+        missing = max(0, layout.window - tracked.shape[-1])
+        return standardise(np.pad(tracked[:, : layout.window], [(0, 0), (0, missing)], "reflect"))
 
     def band(self, recording: Recording) -> float:
         """The share of the model's frequencies that a recording holds."""
@@ -89,35 +103,58 @@ class Frontend:
         ]
 
 
-def convert(recording: Recording, sample_rate: float) -> FloatArray:
-    """The recording's (channels, samples) at `sample_rate`."""
-    if _same_rate(recording, sample_rate):
-        return recording.signal
-    return resample(recording.signal, sample_rate=recording.sample_rate, new_rate=sample_rate)
+def convert(block: Block, layout: Layout) -> FloatArray:
+    """The block's (channels, samples) at the layout's sample rate, and at its speed if any."""
+    signal, rate = block.recording.signal, block.recording.sample_rate
+    if layout.rpm and block.rotation:
+        return order_track(signal, sample_rate=rate, rotation=block.rotation, layout=layout)
+    if _same_rate(block.recording, layout.sample_rate):
+        return signal
+    return resample(signal, sample_rate=rate, new_rate=layout.sample_rate)
 
 
-def length_at(recording: Recording, sample_rate: float) -> int:
+def order_track(
+    signal: FloatArray, *, sample_rate: float, rotation: Rotation, layout: Layout
+) -> FloatArray:
+    """(..., samples) as they would be at the layout's sample rate and speed."""
+    centred = signal - signal.mean(axis=-1, keepdims=True)
+    return resample_by_angle(
+        centred, sample_rate=sample_rate, rotation=rotation, samples_per_turn=_per_turn(layout)
+    )
+
+
+def length_at(block: Block, layout: Layout) -> int:
     """The samples that `convert` gives."""
-    samples = recording.signal.shape[-1]
-    if _same_rate(recording, sample_rate):
-        return int(samples)
-    return round(samples * sample_rate / recording.sample_rate)
+    recording = block.recording
+    if layout.rpm and block.rotation:
+        return int(block.rotation.total_turns * _per_turn(layout))
+    if _same_rate(recording, layout.sample_rate):
+        return int(recording.signal.shape[-1])
+    return round(recording.seconds * layout.sample_rate)
 
 
-def why_unfit(recording: Recording, layout: Layout, *, least_band: float) -> str | None:
-    """Why a model of this layout cannot take the recording, if it cannot."""
-    if recording.sample_rate < least_band * layout.sample_rate:
+def why_unfit(block: Block, layout: Layout, *, least_band: float) -> str | None:
+    """Why a model of this layout cannot take the block, if it cannot."""
+    rate = block.recording.sample_rate
+    if rate < least_band * layout.sample_rate:
         return (
-            f"Its sample rate of {recording.sample_rate:g} Hz lacks frequencies that the model "
-            f"uses. Record at {layout.sample_rate:g} Hz, or train a model on recordings of "
-            f"which one is at {recording.sample_rate:g} Hz."
+            f"Its sample rate of {rate:g} Hz lacks frequencies that the model uses. Record at "
+            f"{layout.sample_rate:g} Hz, or train a model on recordings of which one is at "
+            f"{rate:g} Hz."
         )
-    if (samples := length_at(recording, layout.sample_rate)) < layout.window:
+    if layout.rpm and not block.rotation:
+        return "Order tracking needs the shaft's speed. Pass --rpm or --tach-channel."
+    if (samples := length_at(block, layout)) < layout.window:
         return (
             f"It is shorter than the model's window: {samples} samples against {layout.window} "
             f"({layout.seconds:.3g} s). Record for longer, or train with a smaller --window."
         )
     return None
+
+
+def _per_turn(layout: Layout) -> float:
+    assert layout.rpm
+    return 60 * layout.sample_rate / layout.rpm
 
 
 def _same_rate(recording: Recording, sample_rate: float) -> bool:

@@ -27,27 +27,28 @@ def read_labelled(
     *,
     channels: tuple[str, ...] | None = None,
     window_seconds: float = 0,
+    unlabelled_too: bool = False,
     progress: Progress,
     on_skip: Skip,
 ) -> list[Material]:
     """The usable recordings, each once, in an order that depends on their content alone."""
-    if not any(entry.label for entry in entries):
+    if not (unlabelled_too or any(entry.label for entry in entries)):
         more = f", nor have the {len(entries) - 1} others" * (len(entries) > 1)
         raise InputError(f"{entries[0].file} has no label{more}. {_HOW_TO_LABEL}")
     materials: dict[str, Material] = {}
     for entry in progress(entries, total=len(entries), description="Reading"):
-        if entry.label is None:
+        if not (entry.label or unlabelled_too):
             on_skip(f"{entry.file} has no label. {_HOW_TO_LABEL}")
             continue
         try:
-            own = read_material(
-                entry, entry.label, channels=channels, window_seconds=window_seconds
-            )
+            own = read_material(entry, channels=channels, window_seconds=window_seconds)
         except InputError as error:
             on_skip(str(error))
             continue
         twin = materials.setdefault(own.digest, own)
-        if twin.label != own.label:
+        if not twin.label:
+            materials[own.digest] = own
+        elif own.label and twin.label != own.label:
             raise InputError(
                 f"{twin.entry.file} and {entry.file} hold the same samples, but are labelled "
                 f"'{twin.label}' and '{own.label}'. Correct one of them."
@@ -59,7 +60,7 @@ def fitting(materials: Sequence[Material], layout: Layout, on_skip: Skip) -> lis
     """The recordings that a model of this layout can learn."""
     kept = []
     for material in materials:
-        reasons = (why_unfit(b.recording, layout, least_band=NEARLY_ALL) for b in material.blocks)
+        reasons = (why_unfit(b, layout, least_band=NEARLY_ALL) for b in material.blocks)
         if reason := next(filter(None, reasons), None):
             on_skip(f"{material.entry.file}: {reason}")
         else:

@@ -16,7 +16,7 @@ CONFIDENT = 0.8
 """The least probability of a verdict."""
 FAMILIAR = 0.5
 """The novelty from which a signal is like none of the labels."""
-KIN = 0.3
+KIN = 0.42
 """The correlation of resonances below which a recording is from another machine."""
 _FLATTEN = 0.25
 """On a signal that they do not know, the views' odds count only to this power."""
@@ -69,9 +69,12 @@ def by_lines(
     kinship: float,
 ) -> Judgement:
     """The answer when the pattern of fault lines decides first, and the views split its ties."""
-    viewed, familiar = weighing.probabilities, weighing.novelty < FAMILIAR
+    viewed = weighing.probabilities
+    # Labels from several machines have wide limits, inside which yet another machine can fall.
+    familiar = weighing.novelty < (FAMILIAR if kinship >= KIN else FAMILIAR / 2)
     likelihoods, fits = patterns.likelihoods(lines), patterns.fits(lines)
-    seen = [fault for fault, strength in lines.items() if strength >= SUSPECT]
+    seen = [fault for fault, strength in lines.items() if strength >= SURE]
+    faint = [fault for fault, strength in lines.items() if strength >= SUSPECT and not seen]
     if familiar and fits[viewed.argmax()]:
         # Where some example of a label had this pattern, its rarity is no strong objection.
         odds = viewed * np.where(fits, np.maximum(likelihoods, 0.5), likelihoods)
@@ -82,13 +85,13 @@ def by_lines(
     odds = likelihoods * odds / (ties @ odds)
     chances = odds / odds.sum()
     best = int(chances.argmax())
-    label, shown = labels[best], _shown(seen)
+    label, shown = labels[best], _shown(seen or faint)
     if not (fits & patterns.known).any():
         reason = f"It shows {shown}, unlike every enrolled example."
         return Judgement("unknown", chances, max(weighing.novelty, 0.9), reason)
     if not seen and not familiar and not (kinship < KIN and _may_be_healthy(best, labels, ties)):
         # On a machine that the model knows, strange and without lines is a new kind of fault.
-        return by_views(Weighing(chances, weighing.novelty), labels)
+        return by_views(Weighing(chances, max(weighing.novelty, FAMILIAR)), labels)
 
     novelty = min(weighing.novelty, FAMILIAR * (1 - likelihoods[best] / 2))
     text = f"It shows {shown}, as the examples of '{label}' do."
@@ -98,17 +101,17 @@ def by_lines(
         "diagnosed", chances, novelty, evidence=(Evidence("pattern", text, {"faults": seen}),)
     )
     if ties[best].sum() > 1:
-        tied = listing([f"'{labels[other]}'" for other in np.flatnonzero(ties[best])])
+        tied = listing([f"'{labels[other]}'" for other in np.flatnonzero(ties[best]).tolist()])
         reason = f"It shows {shown}, which does not tell {tied} apart, and nothing else does."
         judgement = replace(judgement, status="uncertain", reason=reason)
-    elif chances[best] < CONFIDENT or (seen and max(lines.values()) < SURE):
+    elif chances[best] < CONFIDENT or faint:
         reason = f"It shows {shown}, too faintly to name a label by."
         judgement = replace(judgement, status="uncertain", reason=reason, evidence=())
     if not familiar:
         return judgement
     conflict = (
         f"The model and the physics disagree: the spectrum is like that of "
-        f"'{labels[viewed.argmax()]}', but it shows {shown}, unlike that label's examples."
+        f"'{labels[int(viewed.argmax())]}', but it shows {shown}, unlike that label's examples."
     )
     if not seen:
         # Lines can be lost in noise, so their absence overrules nothing.

@@ -9,15 +9,12 @@ import numpy as np
 
 from faultshot.arrays import FloatArray, IntArray
 from faultshot.methods.views import View
-from faultshot.model.examples import Example
+from faultshot.model.examples import Example, same_speed
 from faultshot.model.folds import Origins
 from faultshot.model.frontend import Embedded, Frontend
 from faultshot.model.head import Head, fit_head
 from faultshot.model.patterns import Patterns
 from faultshot.verdicts import is_healthy
-
-SAME_SPEED = 0.05
-"""Where no condition is named, speeds within this share of each other are one condition."""
 
 
 @dataclass(frozen=True)
@@ -45,8 +42,10 @@ class Library:
 
     def __init__(self, frontend: Frontend, examples: Sequence[Example]) -> None:
         self.frontend = frontend
-        self.examples = tuple(sorted(examples, key=lambda e: (e.label, e.digest)))
-        self.labels = tuple(sorted({example.label for example in examples}))
+        ordered = sorted(examples, key=lambda e: (e.label, e.digest))
+        self.examples = tuple(example for example in ordered if example.label)
+        self.unlabelled = tuple(example for example in ordered if not example.label)
+        self.labels = tuple(sorted({example.label for example in self.examples}))
         self.owners = np.array([self.labels.index(e.label) for e in self.examples])
         """The number of each example's label."""
         self._fitted: dict[Scope, Fitted] = {}
@@ -135,7 +134,7 @@ class Library:
         steps: dict[float | None, float] = {}
         first = 0.0
         for rpm in sorted(e.rpm for e in self.examples if e.rpm):
-            first = rpm if rpm > first * (1 + SAME_SPEED) else first
+            first = first if same_speed(rpm, first) else rpm
             steps[rpm] = first
         return _numbered([e.condition or steps.get(e.rpm) for e in self.examples])
 
@@ -145,7 +144,9 @@ def _numbered(keys: Sequence[Hashable]) -> IntArray:
 
 
 def _signature(views: Sequence[View]) -> FloatArray:
-    parts = [view.values for view in views if view.is_signature]
+    # Every spectrum bends in its first bins, and one tall peak must not make two machines kin.
+    parts = [view.values[:, view.values.shape[1] // 32 :] for view in views if view.is_signature]
+    parts = [np.tanh(p / (2 * np.median(np.abs(p), axis=1, keepdims=True) + 1e-9)) for p in parts]
     units = [part / (np.linalg.norm(part, axis=1, keepdims=True) + 1e-9) for part in parts]
     signature: FloatArray = np.hstack(units) / np.sqrt(len(parts))
     return signature

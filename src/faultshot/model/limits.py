@@ -19,6 +19,8 @@ LONE_SHARE = 0.72
 """The same for a model of one label, in which all of the machine's own sound counts as likeness."""
 TRIED_SHARES = (0.5, 0.75)
 """The bounds on the share of a likeness that was measured across conditions or specimens."""
+CHANCE = 0.15
+"""A likeness that unrelated signals reach, and so the least that a limit may ask for."""
 SCATTERS = 3
 """Standard deviations of that likeness by which the limit lies below it."""
 TRIED_REACH, UNTRIED_REACH = 3.0, 6.0
@@ -65,7 +67,9 @@ def untried_limits(trust: FloatArray, count: int, held: HeldOut | None = None) -
     likeness = np.full(count, SAME_CONDITION)
     if held:
         likeness = np.nan_to_num(1 - held.typical(count) @ weights, nan=SAME_CONDITION)
-    return Limits(weights, 1 - likeness.clip(0.1) * (UNTRIED_SHARE if count > 1 else LONE_SHARE))
+    return Limits(
+        weights, 1 - (likeness * (UNTRIED_SHARE if count > 1 else LONE_SHARE)).clip(CHANCE)
+    )
 
 
 def tried_limits(trust: FloatArray, groups: IntArray, held: HeldOut) -> Limits:
@@ -82,7 +86,7 @@ def tried_limits(trust: FloatArray, groups: IntArray, held: HeldOut) -> Limits:
     likeness = (1 - typical @ weights).clip(0.1, 1)
     scatter = np.average((departures @ weights / likeness[held.labels]) ** 2, weights=held.weights)
     share = np.clip(1 - SCATTERS * np.sqrt(scatter), *TRIED_SHARES)
-    limits = 1 - share * _with_one_more(likeness, np.maximum(groups - 1, 1))
+    limits = 1 - (share * _with_one_more(likeness, np.maximum(groups - 1, 1))).clip(CHANCE)
     return Limits(
         weights, np.where(np.isnan(limits), untried_limits(trust, count).distances, limits)
     )

@@ -1,7 +1,7 @@
 """The one `Model` of every method."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import PurePath
 
@@ -15,7 +15,7 @@ from faultshot.model import storage
 from faultshot.model.diagnosing import diagnose_entries
 from faultshot.model.diagnosis import Diagnosis
 from faultshot.model.examiner import ModelExaminer
-from faultshot.model.examples import Example, make_example
+from faultshot.model.examples import UNLABELLED, Example, make_example
 from faultshot.model.frontend import Embedded, Frontend
 from faultshot.model.intake import Skip, fitting, read_labelled, warn
 from faultshot.model.library import Library
@@ -61,7 +61,7 @@ class Model:
 
     @property
     def examples(self) -> tuple[Example, ...]:
-        return self.library.examples
+        return self.library.examples + self.library.unlabelled
 
     @property
     def sample_rate(self) -> float:
@@ -97,19 +97,22 @@ class Model:
         self,
         source: Source,
         *,
+        settings: Mapping[str, object] | None = None,
         progress: Progress = silent,
         on_skip: Skip = warn,
         **columns: object,
     ) -> list[Example]:
         """Add labelled recordings with no retraining, and return those that were not there yet.
 
-        One that is there already counts once, with the condition and speed given now.
+        One that is there already counts once, with the condition and speed given now. A network
+        with the setting `align`, which may be switched on here, takes unlabelled recordings too.
         """
-        frontend = self.library.frontend
+        frontend, recipe = self.library.frontend, self._changed(settings or {})
         materials = read_labelled(
             resolve(source, **columns),
             channels=self.channels,
             window_seconds=frontend.layout.seconds,
+            unlabelled_too=bool(recipe.network and recipe.network.align),
             progress=progress,
             on_skip=on_skip,
         )
@@ -118,12 +121,12 @@ class Model:
         taken = {}
         for material in fitting(materials, frontend.layout, on_skip):
             label = spelling.get(label_key(material.label), material.label)
-            if (twin := before.get(material.digest)) and twin.label != label:
+            if (twin := before.get(material.digest)) and twin.label not in (label, UNLABELLED):
                 on_skip(
                     f"{material.entry.file} is enrolled already as '{twin.label}'. "
                     f"To correct that, first take it back with --remove {twin.id}."
                 )
-            elif self.recipe.fixed_labels and label not in self.trained_labels:
+            elif recipe.fixed_labels and label not in (*self.trained_labels, UNLABELLED):
                 raise InputError(
                     f"{material.entry.file} has the new label '{label}', which this model's "
                     "published classifier cannot learn. Train again, without head=published."
@@ -133,7 +136,7 @@ class Model:
                 taken[example.digest] = _renewed(twin, example) if twin else example
         if not taken:
             raise InputError("None of the recordings could be used, so nothing was enrolled.")
-        self.library = Library(frontend, list((before | taken).values()))
+        self.recipe, self.library = recipe, Library(frontend, list((before | taken).values()))
         return [example for digest, example in taken.items() if digest not in before]
 
     def remove(self, name: str | os.PathLike[str]) -> list[Example]:
@@ -151,7 +154,7 @@ class Model:
         if not found:
             raise UsageError(f"No example has the id, file or label {text}. See enroll --list.")
         kept = [example for example in self.examples if example not in found]
-        labels = {example.label for example in kept}
+        labels = {example.label for example in kept} - {UNLABELLED}
         if len(labels) < 2 and not any(map(is_healthy, labels)):
             raise UsageError(
                 f"Without {text} the model would have no two labels to tell apart. "
@@ -165,8 +168,9 @@ class Model:
     ) -> FloatArray:
         """Raw windows (n, samples), or (n, channels, samples), at `sample_rate`, to (n, d).
 
-        Squared Euclidean distance between rows is the method's metric. Only `spectral` uses
-        `rpm`, one speed or one for each window, and `orders`, which add the fault lines.
+        Squared Euclidean distance between rows is the method's metric. `rpm` is one speed or one
+        for each window, for `spectral` and order tracking. With `orders`, `spectral` adds the
+        strengths of the fault lines.
         """
         frontend = self.library.frontend
         signals = self._checked(windows)
@@ -179,6 +183,8 @@ class Model:
             rotations = [Rotation.steady(speed, frontend.layout.seconds) for speed in speeds]
         elif orders:
             raise UsageError("Fault orders are multiples of the shaft's speed, so pass rpm too.")
+        if rotations and frontend.layout.rpm:
+            signals = np.stack(list(map(frontend.tracked_window, signals, rotations)))
         rows = np.stack(
             [frontend.viewer.features(own, rotations) for own in signals.swapaxes(0, 1)], axis=1
         )
@@ -203,6 +209,11 @@ class Model:
         """Write one file at exactly `path`. If that fails, any earlier file there stays whole."""
         contents = (self.recipe, self.library.frontend, self.examples, self.trained_labels)
         storage.write(path, storage.Stored(*contents))
+
+    def _changed(self, settings: Mapping[str, object]) -> Recipe:
+        if fixed := sorted(settings.keys() - {"align"}):
+            raise UsageError(f"Only align can be set at enrolment. For {fixed[0]}, train again.")
+        return Recipe.of(self.method, {**self.recipe.settings, **settings})
 
     def _checked(self, windows: ArrayLike) -> FloatArray:
         """Standardised (n, channels, window)."""
@@ -229,5 +240,8 @@ def _renewed(old: Example, new: Example) -> Example:
     """`new`, without losing what only the earlier enrolment was told."""
     kept = old if (old.rpm and not new.rpm) or (old.lines and not new.lines) else new
     return replace(
-        kept, condition=new.condition or old.condition, specimen=new.specimen or old.specimen
+        kept,
+        label=new.label,
+        condition=new.condition or old.condition,
+        specimen=new.specimen or old.specimen,
     )

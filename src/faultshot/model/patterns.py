@@ -10,13 +10,13 @@ from dataclasses import dataclass
 import numpy as np
 
 from faultshot.arrays import BoolArray, FloatArray, IntArray
-from faultshot.physics.families import SUSPECT
+from faultshot.physics.families import SURE, SUSPECT
 
 FAULTS = ("outer", "inner", "ball", "cage")
-SLIP = 0.02
-"""The chance that a family of lines is seen where it is absent, or missed where it is present."""
-FITS = 0.25
-"""A pattern fits an example unless one that fitted perfectly would be four times as likely."""
+MISFIT = 0.02
+"""The odds that lines show surely where they are absent, or not at all where they are present."""
+FAINT = 0.4
+"""The odds that faint lines are a fault's. Sound bearings show faint ones too."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,37 +41,37 @@ class Patterns:
     @property
     def known(self) -> BoolArray:
         """(labels,): whether the label's lines were looked for."""
-        known: BoolArray = np.isfinite(self.usual).any(axis=1)
-        return known
+        return np.asarray(np.isfinite(self.usual).any(axis=1))
 
-    def shows(self, label: int) -> list[str]:
-        """The faults whose lines a label's examples usually show."""
-        return [f for f, usual in zip(FAULTS, self.usual[label], strict=True) if usual >= SUSPECT]
+    def shows(self, label: int) -> bool:
+        """Whether a label's examples usually show sure lines."""
+        return bool((self.usual[label] >= SURE).any())
 
     def likelihoods(self, lines: Mapping[str, float]) -> FloatArray:
         """(labels,): up to 1, how well `lines` fit each label's usual pattern."""
-        return _agreement(self.usual, _row(lines))
+        seen = _row(lines)
+        if_present = np.select([seen < SUSPECT, seen < SURE], [MISFIT, FAINT], 1)
+        if_absent = np.where(seen >= SURE, MISFIT, 1)
+        each = np.select([self.usual >= SURE, self.usual < SURE], [if_present, if_absent], 1)
+        likelihoods: FloatArray = each.prod(axis=1)
+        return likelihoods
 
     def fits(self, lines: Mapping[str, float]) -> BoolArray:
-        """(labels,): whether `lines` fit any example of the label."""
-        known = np.isfinite(self.examples).any(axis=1)
-        fitting = known & (_agreement(self.examples, _row(lines)) >= FITS)
+        """(labels,): whether some example of the label showed such lines."""
+        seen = _row(lines)
+        # Faint lines may have grown, unless the sure ones are what marks another label.
+        needed = np.where((self.usual >= SURE).any(axis=0), SURE, SUSPECT)
+        gained = (seen >= SURE) & (self.examples < needed)
+        lost = (seen < SUSPECT) & (self.examples >= SURE)
+        fitting = np.isfinite(self.examples).any(axis=1) & ~(gained | lost).any(axis=1)
         return np.isin(np.arange(len(self.usual)), self.owners[fitting]) | ~self.known
 
     def ties(self) -> BoolArray:
         """(labels, labels): whether the lines cannot tell two labels apart."""
-        shown = self.usual >= SUSPECT
+        shown = self.usual >= SURE
         tied: BoolArray = (shown[:, None] == shown).all(axis=-1)
         return tied | ~self.known | ~self.known[:, None]
 
 
 def _row(lines: Mapping[str, float]) -> FloatArray:
     return np.array([lines.get(fault, np.nan) for fault in FAULTS])
-
-
-def _agreement(patterns: FloatArray, seen: FloatArray) -> FloatArray:
-    """The chance that the same lines are present in both, over the most that it could be."""
-    expected = SLIP + (1 - 2 * SLIP) * patterns
-    same = expected * seen + (1 - expected) * (1 - seen)
-    agreement: FloatArray = np.nanprod(same / np.maximum(seen, 1 - seen), axis=-1)
-    return agreement

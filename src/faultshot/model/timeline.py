@@ -69,7 +69,7 @@ def _pooled(parts: Sequence[Diagnosis]) -> Diagnosis:
     chances = np.array([[part.probabilities[label] for label in labels] for part in parts])
     mean = chances.mean(axis=0)
     return replace(
-        parts[np.abs(chances - mean).sum(axis=1).argmin()],
+        parts[int(np.abs(chances - mean).sum(axis=1).argmin())],
         probabilities=dict(zip(labels, mean.tolist(), strict=True)),
         novelty=float(np.mean([part.novelty or 0 for part in parts])),
     )

@@ -1,6 +1,7 @@
 """Choosing the recordings to learn from, and training a model on them."""
 
 import math
+import statistics
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
@@ -18,48 +19,62 @@ from faultshot.progress import Progress, silent
 from faultshot.recordings import Entry, Source, resolve
 from faultshot.verdicts import is_healthy
 
+_NOTHING = "None of the recordings could be used, so there is nothing to train on."
+
 
 def train(
     source: Source,
     *,
-    method: str = DEFAULT_METHOD,
+    method: str | None = None,
     window: int | None = None,
     episodes: int | None = None,
     seed: int = 0,
     device: str = "auto",
     settings: Mapping[str, object] | None = None,
+    encoder: Model | None = None,
     progress: Progress = silent,
     on_skip: Skip = warn,
     **columns: object,
 ) -> Model:
     """Train on labelled recordings: files, a folder, a manifest or a list of `Recording`.
 
-    `window` is in samples at the lowest sample rate among them, to which all are converted.
-    `settings` are the method's own, and `columns` fill in as a manifest's do. A recording that
-    cannot be used is left out, and `on_skip` gets the reason; by default it is a warning.
+    `method` is `spectral` by default. `window` is in samples at the lowest sample rate among the
+    recordings, to which all are converted. `settings` are the method's own, and `columns` fill in
+    as a manifest's do. Given another model as `encoder`, its network is used and not trained.
+    An unusable recording is left out, and `on_skip` gets the reason; it warns by default.
     """
-    recipe = Recipe.of(method, settings)
     for name, value, least in (("window", window, 1), ("episodes", episodes, 1), ("seed", seed, 0)):
         if value is not None and value < least:
             raise UsageError(f"The {name} must be at least {least}, not {value}.")
+    if encoder and (method not in (None, encoder.method) or window or episodes or settings):
+        raise UsageError("An encoder brings its own method, window and settings. Pass none.")
+    if encoder and encoder.recipe.fixed_labels:
+        raise UsageError("That model's published classifier knows only its own labels.")
+    recipe = encoder.recipe if encoder else Recipe.of(method or DEFAULT_METHOD, settings)
     entries = resolve(source, **columns)
     # Blocks must hold a window, whose length in seconds only the files' sample rates tell.
     seconds = window / _lowest_rate(entries) if window else 0
+    if encoder:
+        seconds = encoder.library.frontend.layout.seconds
     materials = read_labelled(entries, window_seconds=seconds, progress=progress, on_skip=on_skip)
     channels, materials = _same_channels(materials, on_skip)
-    layout, materials = _choose_layout(materials, recipe, window, on_skip)
+    if encoder:
+        layout = encoder.library.frontend.layout
+        materials = fitting(materials, layout, on_skip)
+    else:
+        layout, materials = _choose_layout(materials, recipe, window, on_skip)
     labels = _labels(materials)
     for lost in sorted({entry.label for entry in entries if entry.label} - set(labels)):
         on_skip(f"No recording of '{lost}' could be used, so the model lacks that label.")
 
-    layout = replace(layout, labels=len(labels))
-    blocks = [(m.label, block) for m in materials for block in m.blocks] if recipe.network else []
-    data = TrainingSet(
-        layout,
-        signals=[convert(block.recording, layout.sample_rate) for _, block in blocks],
-        labels=[labels.index(label) for label, _ in blocks],
-    )
-    viewer = recipe.fit(data, Budget(episodes, seed, device, progress))
+    if encoder:
+        viewer = encoder.library.frontend.viewer
+    else:
+        layout = replace(layout, labels=len(labels))
+        blocks = [(m.label, b) for m in materials for b in m.blocks] if recipe.network else []
+        signals = [convert(block, layout) for _, block in blocks]
+        data = TrainingSet(layout, signals, [labels.index(label) for label, _ in blocks])
+        viewer = recipe.fit(data, Budget(episodes, seed, device, progress))
     frontend = Frontend(viewer, layout, channels)
     examples = [
         make_example(material, frontend)
@@ -100,12 +115,18 @@ def _choose_layout(
     materials: Sequence[Material], recipe: Recipe, window: int | None, on_skip: Skip
 ) -> tuple[Layout, list[Material]]:
     """The lowest sample rate among the recordings that hold a window, and those recordings."""
-    if not materials:
-        raise InputError("None of the recordings could be used, so there is nothing to train on.")
-    recordings = [block.recording for material in materials for block in material.blocks]
-    rate = min(recording.sample_rate for recording in recordings)
-    shortest = min(length_at(recording, rate) for recording in recordings)
-    layout = Layout(rate, window or recipe.default_window(rate, shortest), labels=0)
+    blocks = [block for material in materials for block in material.blocks]
+    if not blocks:
+        raise InputError(_NOTHING)
+    layout = Layout(min(block.recording.sample_rate for block in blocks), window=0, labels=0)
+    if recipe.network and recipe.network.order_tracking:
+        if not (speeds := [block.rpm for block in blocks if block.rpm]):
+            raise UsageError(
+                "Order tracking needs the shaft's speed. Pass --rpm or --tach-channel."
+            )
+        layout = replace(layout, rpm=statistics.median(speeds))
+    shortest = min(length_at(block, layout) for block in blocks)
+    layout = replace(layout, window=window or recipe.default_window(layout.sample_rate, shortest))
     kept = fitting(materials, layout, on_skip)
     if len(kept) < len(materials):
         return _choose_layout(kept, recipe, window, on_skip)
@@ -114,6 +135,8 @@ def _choose_layout(
 
 def _labels(materials: Sequence[Material]) -> tuple[str, ...]:
     labels = tuple(sorted({material.label for material in materials}))
+    if not labels:
+        raise InputError(_NOTHING)
     if len(labels) == 1 and not is_healthy(labels[0]):
         others = f" and {len(materials) - 1} more" * (len(materials) > 1)
         raise InputError(

@@ -12,7 +12,7 @@ _MARGIN = 256
 
 
 def resample(signal: FloatArray, *, sample_rate: float, new_rate: float) -> FloatArray:
-    """(..., samples) at `new_rate`, without its mean. What the lower rate cannot hold is removed."""
+    """(..., samples) at `new_rate`, without the mean and what the lower rate cannot hold."""
     samples = signal.shape[-1]
     ratio = Fraction(new_rate / sample_rate).limit_denominator(samples)
     periods = fft.next_fast_len(-(-(samples + 2 * _MARGIN) // ratio.denominator))
@@ -23,4 +23,4 @@ def resample(signal: FloatArray, *, sample_rate: float, new_rate: float) -> Floa
     padded = np.roll(np.pad(centred, widths, mode="reflect"), -_MARGIN, axis=-1)
     spectrum = fft.rfft(padded, norm="forward")[..., : (min(length, new_length) + 1) // 2]
     converted: FloatArray = fft.irfft(spectrum, new_length, norm="forward")
-    return converted[..., : round(samples * new_rate / sample_rate)]
+    return converted[..., : round(samples / sample_rate * new_rate)]

@@ -10,7 +10,7 @@ def standardise(signal: FloatArray) -> FloatArray:
     centred = signal - signal.mean(axis=-1, keepdims=True, dtype=np.float64).astype(signal.dtype)
     # Dividing by the peak first keeps the squares within float32's range at any gain.
     peak = np.abs(centred).max(axis=-1, keepdims=True)
-    scaled = (centred / np.where(peak > 0, peak, 1)).astype(np.float32, copy=False)
+    scaled: FloatArray = (centred / np.where(peak > 0, peak, 1)).astype(np.float32, copy=False)
     deviation = np.sqrt(np.mean(scaled * scaled, axis=-1, keepdims=True))
     scaled /= np.where(deviation > 0, deviation, 1)
     return scaled
