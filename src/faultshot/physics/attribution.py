@@ -8,7 +8,16 @@ import numpy as np
 
 from faultshot.arrays import BoolArray
 from faultshot.physics.envelope import SHAFT_DRIFT, Envelopes
-from faultshot.physics.families import HARMONICS, SPREAD, SURE, SUSPECT, Family, find_family, lie_at
+from faultshot.physics.families import (
+    DEEPEST_BEAT,
+    HARMONICS,
+    SPREAD,
+    SURE,
+    SUSPECT,
+    Family,
+    find_family,
+    lie_at,
+)
 from faultshot.physics.lines import CLEAR, Lines
 from faultshot.physics.orders import FaultOrders
 from faultshot.signals.harmonics import SPEED_SEARCH, is_mains
@@ -229,6 +238,9 @@ class Attribution:
         if rival < SPEED_SEARCH and sign.sidebands < 3:
             return True
         whole = abs(sign.order / max(1, round(sign.order)) - 1)
+        # Shafts and drives make modest families too, and some likely speed puts one at any order.
+        if far and sign.sidebands < 3 and sign.depth < DEEPEST_BEAT:
+            return True
         if sign.sidebands < 3 and (far or whole < SLIP / 4):
             rival = min(rival, whole)
         return sign.sidebands < 4 and rival < 2 * self._offset(sign, sign.fault) + SLIP

@@ -155,8 +155,11 @@ def _name(suspects: list[Sign], rotation: Rotation) -> tuple[str | None, str | N
         return None, too_short(rotation)
     if len(sure) > 1:
         return None, f"More than one fault shows: the {listing(sure)} each have deep lines."
-    if sure:
+    # A deeper family that is in doubt may be the real fault, and this one its side effect.
+    doubted = [s for s in suspects if isinstance(s, FaultLines) and s.doubt == "speed"]
+    if sure and all(sign.depth <= first.depth for sign in doubted):
         return first.fault, None
+    first = doubted[0] if doubted else first
     parts = listing([PARTS[sign.fault] for sign in suspects])
     if isinstance(first, Bursts):
         return None, (

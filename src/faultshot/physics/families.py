@@ -13,6 +13,8 @@ SURE = 0.75
 """The strength from which a fault is named."""
 SUSPECT = 0.35
 """The strength from which a bearing is not cleared."""
+DEEPEST_BEAT = 0.8
+"""Tones that beat make no deeper family than this."""
 SPREAD = 0.002
 """The harmonics of one family agree on their order to within this share."""
 
@@ -25,8 +27,8 @@ _WHITE_DEPTHS = ((0.02, 0.05, 0.22, 0.36), (0, 0.42, 0.55, 1))
 _BITS, _MOST_BITS = ((22, 34, 48), (0, 0.55, 1)), 32
 # Impacts make no harmonic much taller than their first. Beyond this, it is another source's line.
 _MOST_OVERTONE = 2
-# Beating tones make no deeper family than this, and a second band does not echo them this deeply.
-_DEEPEST_BEAT, _ECHO = 0.8, 0.15
+# A second band does not echo beating tones this deeply.
+_ECHO = 0.15
 
 
 @dataclass(frozen=True)
@@ -107,5 +109,5 @@ def find_family(
         float(depth[best]),
         float(prominence[best].max()),
         float(strength[best]),
-        broadband=bool(without_tones or apart or depth[best] > _DEEPEST_BEAT),
+        broadband=bool(without_tones or apart or depth[best] > DEEPEST_BEAT),
     )
