@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from faultshot.model.training import train
     from faultshot.physics.orders import FaultOrders
     from faultshot.recordings import Recording, read
+    from faultshot.recordings.public.store import download
     from faultshot.signals.simulator import simulate
 
 __all__ = [
@@ -30,6 +31,7 @@ __all__ = [
     "Recording",
     "UsageError",
     "diagnose",
+    "download",
     "evaluate",
     "export",
     "load",
@@ -47,6 +49,7 @@ _HOMES = {
     "Model": "model.model",
     "Recording": "recordings",
     "diagnose": "model.diagnosing",
+    "download": "recordings.public.store",
     "evaluate": "evaluation.comparison",
     "export": "model.export",
     "load": "model.model",

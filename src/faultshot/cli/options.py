@@ -8,16 +8,20 @@ from typing import Annotated, Any
 
 import typer
 
+from faultshot.cli.terminal import consent_to_download
 from faultshot.errors import UsageError
 from faultshot.methods import METHODS
 from faultshot.recordings import COLUMNS
+from faultshot.recordings.public.store import asking
 
 _TRAINING, _RUNNING = "Training", "Where it runs"
 
 Sources = Annotated[
     list[str],
     typer.Argument(
-        metavar="SOURCE...", help="Recordings, a folder or a manifest.", show_default=False
+        metavar="SOURCE...",
+        help="Recordings, a folder, a manifest or public:NAME.",
+        show_default=False,
     ),
 ]
 ModelPath = Annotated[
@@ -74,10 +78,11 @@ Scheduler = Annotated[
     str | None,
     typer.Option(metavar="ADDRESS", help="A dask.distributed scheduler.", rich_help_panel=_RUNNING),
 ]
+_Yes = Annotated[bool, typer.Option("--yes", help="Agree to the download of a public:NAME.")]
 
 
 def with_columns(command: Callable[..., None]) -> Callable[..., None]:
-    """Give a command that takes `**columns` an option for each column of a manifest."""
+    """Give a command that takes `**columns` an option for each column of a manifest, and --yes."""
     signature = inspect.signature(command)
     own = [p for p in signature.parameters.values() if p.kind is not p.VAR_KEYWORD]
     panel = "Columns, for recordings whose manifest does not give them"
@@ -96,10 +101,14 @@ def with_columns(command: Callable[..., None]) -> Callable[..., None]:
         )
         for column in COLUMNS
     ]
+    own.append(
+        inspect.Parameter("yes", inspect.Parameter.KEYWORD_ONLY, default=False, annotation=_Yes)
+    )
 
     @functools.wraps(command)
-    def run(**arguments: Any) -> None:
-        command(**arguments)
+    def run(*, yes: bool, **arguments: Any) -> None:
+        with asking(functools.partial(consent_to_download, given=yes)):
+            command(**arguments)
 
     run.__signature__ = signature.replace(parameters=[*own, *added])  # type: ignore[attr-defined]
     run.__annotations__ = {parameter.name: parameter.annotation for parameter in [*own, *added]}

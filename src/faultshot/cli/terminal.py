@@ -1,6 +1,7 @@
 """Results on standard output; progress and messages on standard error."""
 
 import json
+import sys
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any, TypeVar
 
@@ -9,6 +10,8 @@ from rich import box
 from rich.console import Console
 from rich.table import Table
 from rich.text import Text
+
+from faultshot.errors import UsageError
 
 T = TypeVar("T")
 
@@ -64,6 +67,19 @@ def progress(steps: Iterable[T], *, total: int, description: str) -> Iterator[T]
     columns = (*bars.Progress.get_default_columns(), bars.TextColumn("left"))
     with bars.Progress(*columns, console=console, transient=True, redirect_stdout=False) as bar:
         yield from bar.track(steps, total=total, description=description)
+
+
+def consent_to_download(offer: str, *, given: bool) -> None:
+    """State what would be downloaded, and raise UsageError unless the user agrees."""
+    say(offer)
+    if given:
+        return
+    if not (sys.stdin and sys.stdin.isatty() and sys.stderr.isatty()):
+        raise UsageError(
+            "Nothing was downloaded, as there is no terminal to ask at. Pass --yes to agree."
+        )
+    if not typer.confirm("Download it?", err=True):
+        raise UsageError("Nothing was downloaded.")
 
 
 class Skips:

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from faultshot.recordings.channels import Survey
 from faultshot.recordings.columns import Setup
+from faultshot.recordings.public.signals import PublicRecording
 from faultshot.recordings.readers import guarded, open_contents
 from faultshot.recordings.readers.contents import Contents, array_tracks
 from faultshot.recordings.recording import Recording
@@ -17,7 +18,7 @@ from faultshot.recordings.selection import Selection, select
 class Entry:
     """A file or a `Recording`, with what the user says about it. Reading raises InputError."""
 
-    source: Path | Recording
+    source: Path | Recording | PublicRecording
     setup: Setup = field(default_factory=Setup)
     origin: str | None = None
     """The manifest's row that lists it."""
@@ -92,6 +93,8 @@ class Entry:
             with self.guard():
                 if isinstance(self.source, Recording):
                     survey = Survey(_contents(self.source))
+                elif isinstance(self.source, PublicRecording):
+                    survey = Survey(self.source.contents())
                 else:
                     survey = Survey(open_contents(self.source, stack))
             yield survey

@@ -13,6 +13,7 @@ from faultshot.recordings.entry import Entry, filled_in
 from faultshot.recordings.folders import folder_entries
 from faultshot.recordings.manifest import find_manifest, manifest_entries
 from faultshot.recordings.names import label_key
+from faultshot.recordings.public.entries import PREFIX, public_entries
 from faultshot.recordings.readers import FORMAT_OF
 from faultshot.recordings.recording import Recording
 
@@ -20,7 +21,7 @@ Source: TypeAlias = "str | os.PathLike[str] | Recording | Entry | Iterable[Sourc
 
 
 def resolve(source: Source, **columns: object) -> list[Entry]:
-    """The recordings in a file, a folder, a manifest, a `Recording`, or a sequence of these.
+    """The recordings in a file, a folder, a manifest, `public:NAME`, a `Recording`, or several.
 
     `columns` are the manifest's columns, and fill in for recordings without a value. No signal
     is read yet, so a recording that is missing or damaged fails only when it is loaded.
@@ -54,6 +55,8 @@ def _entries(source: Source, defaults: Mapping[str, Any]) -> Iterator[Entry]:
         yield replace(source, setup=filled_in(source.setup, make_setup({}, defaults)))
     elif isinstance(source, Recording):
         yield Entry.of(source, make_setup({}, defaults))
+    elif isinstance(source, str) and source.startswith(PREFIX):
+        yield from public_entries(source, defaults)
     elif isinstance(source, str | os.PathLike):
         if not os.fspath(source):
             raise UsageError("An empty path was given. Name a file, a folder or a manifest.")

@@ -26,6 +26,7 @@ from faultshot.model.intake import Skip, warn
 from faultshot.parallel import Workers
 from faultshot.progress import Progress, silent
 from faultshot.recordings import Source, resolve
+from faultshot.recordings.public.entries import whole_set
 
 
 @dataclass(frozen=True)
@@ -79,7 +80,8 @@ def run_study(
             on_skip(reason)
         left_out[reason] = None
 
-    request = replace(request, entries=resolve(source, **columns), on_skip=skip)
+    entries = resolve(source, **columns)
+    request = replace(request, entries=entries, public=whole_set(source), on_skip=skip)
     if quick:
         request = module.quick(request)
     plan: Plan = module.plan(request)

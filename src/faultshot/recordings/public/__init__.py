@@ -1,0 +1,1 @@
+"""Public data sets as the source `public:NAME`, through the package bearing-datasets."""
