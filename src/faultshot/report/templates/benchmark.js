@@ -1,17 +1,27 @@
 const MARKED_POINTS = 20;  // A line through more points than this is a curve, with no markers.
 const DASHES = ["solid", "dash", "dot"], SYMBOLS = ["circle", "diamond", "square"];
 
+/** Ticks at the powers of ten, with 2 and 5 between them where there is room. */
+function logTicks(values) {
+  const sorted = values.filter((value) => value > 0).sort((a, b) => a - b);
+  const decades = Math.log10(sorted.at(-1) / sorted[0]);
+  return { type: "log", tickformat: "~g", dtick: decades > 3 ? Math.ceil(decades / 8) : decades > 0.7 ? "D2" : undefined };
+}
+
 /**
  * An axis for `values`, and where each stands on it. Names stand at 0, 1, 2, ..., as plotly would
  * otherwise take some for numbers or dates.
  */
 function scale(title, values, { named = values.some((value) => typeof value === "string"), log = false } = {}) {
   if (!named) {
-    const more = log ? { type: "log", minorloglabels: "complete" } : { type: "linear" };
+    const more = log ? logTicks(values) : { type: "linear", minexponent: 5 };
     return { place: (value) => value, layout: axis(plain(title), { automargin: true, ...more }) };
   }
   const names = [...new Set(values)];
-  const ticks = { tickvals: [...names.keys()], ticktext: names.map((name) => plain(String(name))) };
+  const ticks = {
+    tickvals: [...names.keys()], ticktext: names.map((name) => plain(String(name))),
+    autotickangles: [0, -40, -90], ticklabeloverflow: "allow",
+  };
   return {
     named, place: (name) => names.indexOf(name),
     layout: axis(plain(title), { type: "linear", showgrid: false, automargin: true, ...ticks }),
@@ -42,14 +52,14 @@ function chart({ kind, x_title, y_title, series, log_x, log_y }) {
         mode: "none", fill: "toself", fillcolor: `${color}26`, hoverinfo: "skip", showlegend: false, legendgroup: String(index),
       }, trace];
     }
-    const reach = (ends) => y.map((value, at) => (known.includes(at) ? Math.abs(ends[at] - value) : null));
+    const reach = (ends) => y.map((value, at) => (known.includes(at) ? Math.abs(ends[at] - value) : NaN));
     const whiskers = { array: reach(high), arrayminus: reach(low), color: kind === "bars" ? INK : color, thickness: 1, width: 2 };
     return [{ ...trace, error_y: whiskers }];
   });
   return {
     traces,
     layout: {
-      xaxis: across.layout, yaxis: scale(y_title, [], { log: log_y }).layout,
+      xaxis: across.layout, yaxis: scale(y_title, series.flatMap(({ y }) => y), { log: log_y }).layout,
       bargap: 0.25, hovermode: "closest", showlegend: series.length > 1,
     },
   };
