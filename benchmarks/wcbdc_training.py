@@ -3,13 +3,16 @@
 import argparse
 
 import torch
+from torch.nn import functional
 from torch_timing import WARM_UP, StepTimer, hardware, noise_set
 
 from faultshot.methods import wcbdc
 from faultshot.methods.base import Budget
 from faultshot.methods.crops import Crops
 from faultshot.methods.devices import choose_device, generator, has_bfloat16
+from faultshot.methods.episodic import PAPER_WINDOW, Episode
 from faultshot.nn import WCBDC
+from faultshot.nn.prototypes import prototype_logits
 
 ROUNDS, EPISODES = 5, 20
 """The versions take turns, so that a change in the machine's load meets them all."""
@@ -18,7 +21,7 @@ ROUNDS, EPISODES = 5, 20
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--device", default="auto")
-    parser.add_argument("--window", type=int, default=wcbdc.PAPER_WINDOW)
+    parser.add_argument("--window", type=int, default=PAPER_WINDOW)
     arguments = parser.parse_args()
     device = choose_device(arguments.device)
     data = noise_set(window=arguments.window, labels=10, windows=500)
@@ -29,8 +32,11 @@ def main() -> None:
 
     def plain_episode() -> None:
         optimiser.zero_grad()
-        embeddings = network(crops.draw(crops.some_labels(5), 10))
-        wcbdc.episode_loss(embeddings, ways=5, shots=5).backward()
+        windows = crops.draw(crops.some_labels(5), 10)
+        episode = Episode(windows.view(5, 10, -1), shots=5, bfloat16=False)
+        supports, queries = episode.apart(network(windows))
+        logits = prototype_logits(supports.mean(dim=1), queries)
+        functional.cross_entropy(logits, episode.truth).backward()
         optimiser.step()
 
     versions = {"fast, float32": wcbdc.Settings(mixed_precision=False)}

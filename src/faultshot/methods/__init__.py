@@ -15,4 +15,13 @@ METHODS = {
     "adpcw": "faultshot.methods.adpcw",
     "filterbank": "faultshot.methods.filterbank",
     "protonet": "faultshot.methods.protonet",
+    "maml": "faultshot.methods.maml",
+    "relation": "faultshot.methods.relation",
+    "etalf": "faultshot.methods.etalf",
+    "cnn": "faultshot.methods.cnn",
+    "wcnn": "faultshot.methods.wcnn",
+    "wdcnn": "faultshot.methods.wdcnn",
+    "dca-bigru": "faultshot.methods.dca_bigru",
+    "wkn": "faultshot.methods.wkn",
+    "elcnn": "faultshot.methods.elcnn",
 }

@@ -18,11 +18,20 @@ class WCBDC(nn.Module):
 
     Without `wavelet` the first convolution is an ordinary one, and without `bdc` the last
     feature maps are flattened. With neither, this is the paper's prototypical network.
+    `channels` are those of the last block: fewer make a lighter BDC.
     """
 
-    def __init__(self, window: int = 512, *, wavelet: bool = True, bdc: bool = True) -> None:
+    def __init__(
+        self,
+        window: int = 512,
+        *,
+        wavelet: bool = True,
+        bdc: bool = True,
+        channels: int = CHANNELS[-1],
+    ) -> None:
         super().__init__()
         self.samples = window // STRIDE * STRIDE
+        widths = (*CHANNELS[:-1], channels)
         # No convolution has a bias: the batch norm after it would cancel one, and adds its own.
         self.first = (
             WaveletConv(CHANNELS[0], bias=False)
@@ -31,15 +40,15 @@ class WCBDC(nn.Module):
         )
         self.convolutions = nn.ModuleList(
             nn.Conv1d(inputs, outputs, 3, padding=1, bias=False)
-            for inputs, outputs in pairwise(CHANNELS)
+            for inputs, outputs in pairwise(widths)
         )
-        self.norms = nn.ModuleList(nn.BatchNorm1d(channels) for channels in CHANNELS)
+        self.norms = nn.ModuleList(nn.BatchNorm1d(width) for width in widths)
         self.pooling = (
-            BrownianDistanceCovariance(CHANNELS[-1], window // STRIDE) if bdc else nn.Flatten()
+            BrownianDistanceCovariance(channels, window // STRIDE) if bdc else nn.Flatten()
         )
 
     def feature_maps(self, windows: Tensor) -> Tensor:
-        """(n, window) to (n, 64, window // 16). Samples past a multiple of 16 are left out."""
+        """(n, window) to (n, channels, window // 16). A rest of under 16 samples is left out."""
         maps = windows[:, None, : self.samples]
         for convolution, norm in zip([self.first, *self.convolutions], self.norms, strict=True):
             maps = functional.max_pool1d(norm(convolution(maps)).relu(), 2)

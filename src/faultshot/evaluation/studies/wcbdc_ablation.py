@@ -1,0 +1,176 @@
+"""The WCBDC paper's ablation, and its future work measured in the same way."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from faultshot.errors import InputError
+from faultshot.evaluation.figures import Section, Table
+from faultshot.evaluation.studies import wcbdc_extensions as extensions
+from faultshot.evaluation.studies import wcbdc_figures as figures
+from faultshot.evaluation.studies import wcbdc_tables as tables
+from faultshot.evaluation.studies.base import Finding, Plan, Request
+from faultshot.evaluation.studies.wcbdc_corpus import Splits, fingerprint
+from faultshot.evaluation.studies.wcbdc_protocol import (
+    SHOTS,
+    Protocol,
+    chosen,
+    condition_names,
+    prepare,
+    quick,
+)
+from faultshot.evaluation.studies.wcbdc_published import published
+from faultshot.evaluation.studies.wcbdc_trial import (
+    ALIGNED,
+    ALIGNED_BY_ONE,
+    PLAIN,
+    SOURCE,
+    TARGET,
+    Data,
+    by_source,
+    make_task,
+    run,
+)
+from faultshot.methods.network import require_range
+from faultshot.nn.wcbdc import CHANNELS
+
+__all__ = ["Settings", "plan", "quick", "run", "sections"]
+
+SCALE = 0.02
+"""About one over the root of the 2,048 flattened values, which keeps the softmax unsaturated."""
+
+
+@dataclass(frozen=True)
+class Settings(Protocol):
+    """The protocol's, and what the extensions need."""
+
+    variants: str = ""
+    """Those to run, with commas between. Empty for all that the data allows."""
+    light_channels: int = 16
+    """The channels that the light variant gives to BDC."""
+    sensors: str = ""
+    """The channels to fuse, as for --channel. Empty for those that the source names."""
+    other_rigs: str = ""
+    """Manifests or folders of other machines, with commas between, to train an encoder on."""
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        require_range(self, "light_channels", 2, CHANNELS[-1])
+        chosen("variants", self.variants, list(_variants(self)))
+
+
+@dataclass(frozen=True)
+class _Variant:
+    meaning: str
+    settings: Mapping[str, object] = field(default_factory=dict)
+    """Of the method wcbdc."""
+    changes: Mapping[str, Any] = field(default_factory=dict)
+    """To the `Trial`."""
+
+
+def _variants(settings: Settings) -> dict[str, _Variant]:
+    supports = [TARGET, SOURCE, ALIGNED, ALIGNED_BY_ONE]
+    light = settings.light_channels
+    return {
+        "baseline": _Variant("has neither WC nor BDC", {"wavelet": False, "bdc": False}),
+        "scaled": _Variant(
+            f"is the baseline with its distances times {SCALE}, as a control for BDC's temperature",
+            {"wavelet": False, "bdc": False, "distance_scale": SCALE},
+        ),
+        "bdc": _Variant("has BDC alone", {"wavelet": False, "bdc": True}),
+        "wc": _Variant("has the wavelet convolution alone", {"wavelet": True, "bdc": False}),
+        "wcbdc": _Variant("has both", changes={"supports": supports}),
+        "orders": _Variant("resamples by shaft angle", changes={"corpus": "orders"}),
+        "light": _Variant(f"gives BDC {light} channels", {"bdc_channels": light}),
+        "sensors": _Variant(
+            "trains on all sensors and joins their embeddings", changes={"corpus": "sensors"}
+        ),
+        "transfer": _Variant("trains once, on other rigs alone", changes={"on_other_rigs": True}),
+        "untrained": _Variant("stops after one episode, as a control", changes={"episodes": 1}),
+    }
+
+
+def plan(request: Request) -> Plan:
+    """One task for each source condition and variant. Any --method but wcbdc runs beside them."""
+    every = _variants(request.settings)
+    variants = {
+        name: every[name] for name in chosen("variants", request.settings.variants, [*every])
+    }
+    prepared = prepare(request)
+    corpora, rigs, notes = {PLAIN: prepared.corpus}, {}, []
+    for name in [name for name in variants if name in extensions.NEEDING_DATA]:
+        try:
+            if name == "transfer":
+                rigs, note = extensions.other_rigs(request, prepared)
+            else:
+                corpora[name], note = extensions.CORPORA[name](request, prepared)
+        except extensions.Impossible as reason:
+            note = f"The variant {name} is left out: {reason}"
+            del variants[name]
+        notes.append(note)
+    if not variants:
+        raise InputError(" ".join(notes))
+
+    groups = by_source(prepared.pairs)
+    tasks = [
+        make_task(request, name, "wcbdc", pairs, variant.settings, tsne=True, **variant.changes)
+        for name, variant in variants.items()
+        for pairs in ([list(prepared.pairs)] if name == "transfer" else groups)
+    ]
+    tasks += [
+        make_task(request, method, method, pairs, tsne=True)
+        for method in request.methods
+        if method != "wcbdc"
+        for pairs in groups
+    ]
+    figures_of_paper = published(request.public, "ablation", condition_names(request.entries))
+    data = Data(prepared.layout.sample_rate, corpora, figures_of_paper, rigs)
+    digest = " ".join(map(fingerprint, [*corpora.values(), {"": Splits(rigs, {}, {})}]))
+    meanings = "; ".join(f"{name} {variant.meaning}" for name, variant in variants.items())
+    notes = [*prepared.notes, f"Of the variants, {meanings}.", *notes]
+    return Plan("WCBDC's parts and extensions", data, digest, tasks, notes)
+
+
+def sections(plan: Plan, findings: Sequence[Finding]) -> list[Section]:
+    """Means, paired comparisons, alignment, embeddings, each pair of conditions, and costs."""
+    scores = tables.Scores.of(plan, findings)
+    parts = [(name, "baseline") for name in ("bdc", "wc", "wcbdc")]
+    parts += [("wcbdc", "bdc"), ("wcbdc", "wc"), ("scaled", "baseline"), ("bdc", "scaled")]
+    others = [name for name in scores.entrants if not any(name in part for part in parts)]
+    added = [*((name, "wcbdc") for name in others), ("transfer", "untrained")]
+    leads = [
+        tables.lead_table(scores, title, [m for m in matches if set(m) <= set(scores.entrants)])
+        for title, matches in (("The paper's two parts", parts), ("The extensions", added))
+    ]
+    return [
+        tables.means_section(scores),
+        *tables.paired_section(leads),
+        *([_alignment_section(scores)] if "wcbdc" in scores.entrants else []),
+        figures.tsne_section(plan, findings),
+        tables.pairs_section(scores),
+        figures.cost_section(findings),
+    ]
+
+
+def _alignment_section(scores: tables.Scores) -> Section:
+    rows = []
+    for support, seen in (
+        (SOURCE, "None"),
+        (ALIGNED, "Every label"),
+        (ALIGNED_BY_ONE, "One label"),
+    ):
+        row = [seen]
+        for shots in SHOTS:
+            own, plain = (scores.shares["wcbdc", kind, shots] for kind in (support, SOURCE))
+            gain = tables.lead(own, plain) if support != SOURCE else ""
+            row += [tables.overall(own).percent(), gain]
+        rows.append(row)
+    columns = [f"{shots}-shot{what}" for shots in SHOTS for what in (" (%)", " gain")]
+    text = (
+        "With support from the source, the target's embeddings are shifted by the mean of the "
+        "source's prototypes less the mean of unlabelled windows of the target: its validation "
+        "windows, which no test uses. Windows of every label alike are the best case. Those of "
+        "one label, the healthy one if any is so named, are what a running machine gives. With "
+        "support from the target the shift would change nothing."
+    )
+    return Section("Alignment", text, [Table("wcbdc", ["Unlabelled windows", *columns], rows)])

@@ -1,0 +1,101 @@
+"""The WCBDC studies' figures of training, of signals and of embeddings, and their costs."""
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+from scipy import fft
+
+from faultshot.arrays import FloatArray
+from faultshot.evaluation.figures import Chart, Heatmap, Section, Series, Table
+from faultshot.evaluation.studies.base import Finding, Plan
+from faultshot.evaluation.studies.wcbdc_trial import Trial, mapped_labels
+
+FRAME, MOST_FRAMES = 128, 255
+"""Samples in a short-time spectrum, and how many are drawn, each overlapping half of the last."""
+DEPTH = 50
+"""Decibels below the strongest point at which the colours end."""
+
+
+def curves_section(findings: Sequence[Finding]) -> list[Section]:
+    """Loss and validation accuracy against episodes, if any method reported them."""
+    loss, accuracy = (
+        [
+            Series(name, list(points), [scale * np.mean(own) for own in points.values()])
+            for name, points in _measured(findings, metric).items()
+        ]
+        for metric, scale in (("loss", 1), ("validation_accuracy", 100))
+    )
+    text = (
+        "Means over the source conditions. Each method has its own loss, so compare only their "
+        "shapes. Validation is 5-shot, on held-out windows of the source. The episodic methods "
+        "divide their learning rate by 10 after 70% and 90% of the episodes."
+    )
+    charts = [
+        Chart("Training loss", "lines", "Episode", "Loss", loss, log_y=True),
+        Chart("Validation accuracy", "lines", "Episode", "Accuracy (%)", accuracy),
+    ]
+    return [Section("Training", text, charts)] if loss else []
+
+
+def cost_section(findings: Sequence[Finding]) -> Section:
+    """The time to train, and the size of an embedding."""
+    sizes = _measured(findings, "embedding_size")
+    rows = [
+        [name, f"{np.mean(own[None]):.1f}", f"{sizes[name][None][0]:,.0f}" if name in sizes else ""]
+        for name, own in _measured(findings, "training_cpu_seconds").items()
+    ]
+    table = Table("For one training", ["Method", "CPU seconds", "Values in an embedding"], rows)
+    return Section("Cost", "CPU time leaves out validation, and any time on a GPU.", [table])
+
+
+def time_frequency_section(stretches: Mapping[str, FloatArray], sample_rate: float) -> Section:
+    """Short-time spectra of standardised signals, on one scale of colours."""
+    powers = {}
+    for title, signal in stretches.items():
+        frames = sliding_window_view(signal, FRAME)[:: FRAME // 2][:MOST_FRAMES]
+        powers[title] = np.abs(fft.rfft(frames * np.hanning(FRAME))).T ** 2
+    peak = max(power.max() for power in powers.values())
+    maps = [
+        Heatmap(
+            title,
+            "Time (ms)",
+            "Frequency (Hz)",
+            1000 * np.arange(1, power.shape[1] + 1) * (FRAME // 2) / sample_rate,
+            fft.rfftfreq(FRAME, 1 / sample_rate),
+            10 * np.log10(np.maximum(power / peak, 10 ** (-DEPTH / 10))),
+            unit="dB",
+        )
+        for title, power in powers.items()
+    ]
+    text = "One label in two conditions, each scaled to unit variance as the networks' windows are."
+    return Section("Time and frequency", text, maps)
+
+
+def tsne_section(plan: Plan, findings: Sequence[Finding]) -> Section:
+    """Each entrant's embeddings in the first pair's target."""
+    source, target = plan.tasks[0].values["pairs"][0]
+    charts = []
+    for task, finding in zip(plan.tasks, findings, strict=True):
+        trial = Trial(**task.values)
+        if trial.pairs[0][0] == source and "tsne" in finding.arrays:
+            labels = mapped_labels(plan.data.corpora[trial.corpus], (source, target))
+            series = [
+                Series(label, *points.T)
+                for label, points in zip(labels, finding.arrays["tsne"], strict=True)
+            ]
+            charts.append(Chart(trial.entrant, "points", "t-SNE 1", "t-SNE 2", series))
+    text = (
+        f"Test windows of {target}, after training on {source}. t-SNE keeps neighbours together, "
+        "but the distances between its clusters mean nothing."
+    )
+    return Section("Embeddings", text, charts)
+
+
+def _measured(findings: Sequence[Finding], metric: str) -> dict[str, dict[object, list[float]]]:
+    """The values of all trainings, by entrant and episode."""
+    values: dict[str, dict[object, list[float]]] = defaultdict(lambda: defaultdict(list))
+    for row in (row for finding in findings for row in finding.rows if row["metric"] == metric):
+        values[str(row["method"])][row["episode"]].append(float(row["value"] or 0))
+    return dict(values)
