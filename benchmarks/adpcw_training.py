@@ -11,6 +11,8 @@ from torch_timing import StepTimer, hardware, noise_set
 from faultshot.methods import adpcw
 from faultshot.methods.base import Budget
 from faultshot.methods.devices import choose_device
+from faultshot.methods.energy import PAPER_WINDOW
+from faultshot.methods.supervised import EPOCH
 from faultshot.nn import ADPCW
 
 LABELS, WINDOWS, STEPS = 4, 16, 1000
@@ -19,7 +21,7 @@ LABELS, WINDOWS, STEPS = 4, 16, 1000
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--device", default="auto")
-    parser.add_argument("--window", type=int, default=adpcw.PAPER_WINDOW)
+    parser.add_argument("--window", type=int, default=PAPER_WINDOW)
     arguments = parser.parse_args()
     device = choose_device(arguments.device)
     data = noise_set(window=arguments.window, labels=LABELS, windows=WINDOWS)
@@ -44,7 +46,7 @@ def main() -> None:
     print(f"A step on {len(batch)} windows of {arguments.window} samples")
     for name, seconds in {
         "convolution": plain.median,
-        "shortcut, with validation": epochs.median / adpcw.EPOCH,
+        "shortcut, with validation": epochs.median / EPOCH,
         f"shortcut, a whole fit / {STEPS}": whole / STEPS,
     }.items():
         print(f"{name:30} {1000 * seconds:9.2f} ms {plain.median / seconds:7.0f} times")

@@ -1,10 +1,12 @@
 import numpy as np
 import pytest
+import torch
 from scipy.signal import lfilter
 
 from faultshot.methods import adpcw
 from faultshot.methods.base import Budget, Layout, TrainingSet
 from faultshot.methods.holdout import hold_out
+from faultshot.methods.supervised import EPOCH, cut_part
 from faultshot.nn import AdaptiveWavelets
 
 
@@ -30,7 +32,7 @@ def test_validation_data_reaches_no_weight():
     data, changed = coloured([0.2, 0.6]), coloured([0.2, 0.6])
     for signal, held in zip(changed.signals, hold_out(data)[1].signals, strict=True):
         signal[:, -held.shape[1] :] **= 3
-    budget = Budget(adpcw.EPOCH, device="cpu")
+    budget = Budget(EPOCH, device="cpu")
     first, second = (adpcw.fit(one, adpcw.Settings(), budget).tensors() for one in (data, changed))
     np.testing.assert_equal(first, second)
 
@@ -46,7 +48,7 @@ def test_training_stops_early_and_keeps_the_best_epoch():
     alike, settings = coloured([0.5] * 4), adpcw.Settings(patience=2)
     stopped = adpcw.fit(alike, settings, Budget(device="cpu", progress=progress))
     assert len(epochs) < 10
-    best = adpcw.fit(alike, settings, Budget((len(epochs) - 2) * adpcw.EPOCH, device="cpu"))
+    best = adpcw.fit(alike, settings, Budget((len(epochs) - 2) * EPOCH, device="cpu"))
     np.testing.assert_equal(stopped.tensors(), best.tensors())
 
 
@@ -65,11 +67,10 @@ def test_scales_and_lengths_both_move(normalise):
     assert after.log_span != before.log_span
 
 
-def test_long_signals_give_a_bounded_and_balanced_part(monkeypatch):
-    monkeypatch.setattr(adpcw, "MOST_WINDOWS", 20)
+def test_long_signals_give_a_bounded_and_balanced_part():
     data = coloured([0.1, 0.9], windows=100)
     uneven = TrainingSet(data.layout, [data.signals[0], data.signals[1][:, :512]], [0, 1])
-    part = adpcw._prepare(uneven, "cpu")
+    part = cut_part(uneven, length=256, most=20, form=torch.clone, on="cpu")
     assert part.labels.bincount().tolist() == [10, 3]
     assert part.labels.bincount(part.weights).tolist() == pytest.approx([0.5, 0.5])
 
