@@ -1,7 +1,6 @@
 """Running one function over many items: here, on this machine's cores, or on a cluster."""
 
 import multiprocessing
-import os
 import pickle
 import signal
 import tempfile
@@ -85,7 +84,7 @@ def _map_on_cores(
 
     with tempfile.TemporaryDirectory(prefix="faultshot-") as folder:
         path = Path(folder, "shared")
-        path.write_bytes(pickle.dumps((function, shared, Path.cwd())))
+        path.write_bytes(pickle.dumps((function, shared)))
         with parallel_config("loky", inner_max_num_threads=1):
             pool = Parallel(min(effective_n_jobs(jobs), len(items)), return_as="generator")
             results = pool(delayed(_call)(path, item) for item in items)
@@ -104,9 +103,8 @@ def _call(path: Path, item: Any) -> Any:
 
 @lru_cache(maxsize=1)
 def _unpack(path: Path) -> tuple[Callable[[Any, Any], Any], Any]:
-    function, shared, folder = pickle.loads(path.read_bytes())
+    function, shared = pickle.loads(path.read_bytes())
     if multiprocessing.parent_process():
         # Ctrl-C reaches every process of the terminal, and the parent ends its workers itself.
         signal.signal(signal.SIGINT, signal.SIG_IGN)
-        os.chdir(folder)  # Workers outlive a call, and the caller may have moved since.
     return function, shared

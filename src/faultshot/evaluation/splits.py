@@ -99,10 +99,24 @@ def _folds(
     turns = _turns(entries, groups, together=split == "condition")
     folds = []
     for turn in sorted({turn for turn in turns if turn is not None}):
-        chosen = [place for place, own in enumerate(turns) if (own == turn) != train_on_one and own]
-        fold = _fold(turn, chosen, entries, recordings, groups)
-        if fold.test and len({entries[place].label for place in fold.train}) > 1:
-            folds.append(fold)
+        # A label's lone group is always learned from.
+        chosen = [
+            place
+            for place, own in enumerate(turns)
+            if own == turn or (train_on_one and own is None and groups[place] is not None)
+        ]
+        # A file with parts in several groups lies on one side only, and its other parts sit out.
+        inside = {recordings[place] for place in chosen}
+        rest = [
+            place
+            for place, group in enumerate(groups)
+            if group is not None and recordings[place] not in inside
+        ]
+        train, test = (chosen, rest) if train_on_one else (rest, chosen)
+        known = {entries[place].label for place in train}
+        test = [place for place in test if entries[place].label in known]
+        if test and len(known) > 1:
+            folds.append(Fold(turn, tuple(train), tuple(test)))
     return folds
 
 
@@ -118,21 +132,3 @@ def _turns(
         for rank, group in enumerate(sorted(own, key=str) if len(own) > 1 else ()):
             turns.setdefault(group, f"fold {rank % MOST_FOLDS + 1}")
     return [turns.get(group) for group in groups]
-
-
-def _fold(
-    name: str,
-    chosen: Sequence[int],
-    entries: Sequence[Entry],
-    recordings: Sequence[int],
-    groups: Sequence[Hashable | None],
-) -> Fold:
-    """Test on `chosen`, and train on what has a group and shares no file with them."""
-    held = {recordings[place] for place in chosen}
-    train = tuple(
-        place
-        for place, recording in enumerate(recordings)
-        if recording not in held and groups[place] is not None
-    )
-    known = {entries[place].label for place in train}
-    return Fold(name, train, tuple(place for place in chosen if entries[place].label in known))

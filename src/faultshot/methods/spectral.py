@@ -4,21 +4,22 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.ndimage import gaussian_filter1d
+from scipy import fft
 
 from faultshot.arrays import FloatArray
 from faultshot.errors import UsageError
 from faultshot.methods.base import Budget, Layout, Tensors, TrainingSet
-from faultshot.methods.spectral_features import BANDS, FRAME, PAIRS, measure, part_sizes, rebin
+from faultshot.methods.spectral_features import BANDS, FRAME, PAIRS, measure, part_sizes
 from faultshot.methods.views import View
 from faultshot.signals.rotation import Rotation
+from faultshot.signals.spectra import rebin
 
 SHORTEST_WINDOW = 2 * FRAME
 USABLE_BAND = 0.8
 """Above this share of the band, a spectrum shows the instrument's anti-alias filter."""
 DETAIL_TRUST = {1: 1.0, 2: 1.5, 4: 2.5, 8: 1.5, 16: 1.3}
 """For each width of resonance, in bins of the floor. No one width serves every machine."""
-SIGNATURE = ("resonances 2", "resonances 4", "resonances 8")
+SIGNATURE = ("resonances 4", "resonances 8", "resonances 16")
 
 
 @dataclass(frozen=True)
@@ -44,10 +45,11 @@ class SpectralViewer:
         parts = dict(zip(sizes, np.split(features, ends[:-1], axis=1), strict=True))
         share = USABLE_BAND * band
         floor, lines, quiet = (
-            parts[name][:, : max(8, int(share * sizes[name]))]
+            parts[name][:, : fft.prev_fast_len(max(8, int(share * sizes[name])), real=True)]
             for name in ("floor", "lines", "quiet")
         )
-        blurred = {width: _blur(floor, width) for width in (1, 2, 4, 8, 16, 32, 64)}
+        widths = (1, 2, 4, 8, 16, 32, 64)
+        blurred = dict(zip(widths, _blurs(floor, widths), strict=True))
         power = rebin(np.exp(lines), np.linspace(0, lines.shape[1], lines.shape[1] // 6 + 2))
         coupling = _level(parts["coupling"][:, PAIRS[1] < max(3, share * BANDS)])
         curves = [
@@ -56,11 +58,11 @@ class SpectralViewer:
                 (f"resonances {width}", blurred[width] - blurred[4 * width], trust)
                 for width, trust in DETAIL_TRUST.items()
             ),
-            ("quiet spectrum", quiet - _blur(quiet, 4), 1.2),
+            ("quiet spectrum", _detail(quiet, 4), 1.2),
             ("power", _level(np.log(power)), 0.8),
-            ("lines", lines - _blur(lines, 32), 1.0),
+            ("lines", _detail(lines, 32), 1.0),
             ("coupling", coupling / (np.linalg.norm(coupling, axis=1, keepdims=True) + 1e-9), 1.7),
-            ("orders", parts["orders"] - _blur(parts["orders"], 12), 2.0),
+            ("orders", _detail(parts["orders"], 12), 2.0),
             ("envelope", parts["envelope"][:, : round(band * 4) * sizes["envelope"] // 4], 0.8),
         ]
         return [
@@ -92,9 +94,17 @@ def restore(layout: Layout, settings: Settings, tensors: Tensors, device: str) -
     return SpectralViewer(layout)
 
 
-def _blur(curves: FloatArray, width: float) -> FloatArray:
-    blurred: FloatArray = gaussian_filter1d(curves, width, axis=1, truncate=3)
+def _blurs(curves: FloatArray, widths: Sequence[float]) -> FloatArray:
+    """(widths, n, d): Gaussian blurs of (n, d) with mirrored ends, which are products of DCTs."""
+    angles = np.arange(curves.shape[1]) * np.pi / curves.shape[1]
+    gains = np.exp(-np.minimum(np.outer(widths, angles) ** 2 / 2, 30)).astype(np.float32)
+    blurred: FloatArray = fft.idct(fft.dct(curves) * gains[:, None])
     return blurred
+
+
+def _detail(curves: FloatArray, width: float) -> FloatArray:
+    detail: FloatArray = curves - _blurs(curves, [width])[0]
+    return detail
 
 
 def _level(curves: FloatArray) -> FloatArray:

@@ -1,6 +1,8 @@
 """What the `spectral` method measures in a window: three parts in Hz, and two in shaft orders."""
 
+import math
 from collections.abc import Sequence
+from functools import lru_cache
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
@@ -9,7 +11,7 @@ from scipy.ndimage import gaussian_filter1d, uniform_filter1d
 
 from faultshot.arrays import FloatArray
 from faultshot.signals.rotation import Rotation
-from faultshot.signals.spectra import Spectrum, order_spectrum
+from faultshot.signals.spectra import Spectrum, order_spectrum, rebin
 
 BINS = 1024
 """Of the floor. The lines have twice as many."""
@@ -47,32 +49,24 @@ def measure(
     count, window = windows.shape
     sizes = part_sizes(window)
     spectrum = fft.rfft(windows * _taper(window, share=0.25))[:, 1:]
-    power = spectrum.real**2 + spectrum.imag**2 + _TINY
+    power = _power(spectrum)
     logs = np.log(power)
     # The mean of the logarithm passes over lines, and so shows the resonances under them.
     floor = rebin(logs, np.linspace(0, logs.shape[1], sizes["floor"] + 1))
     lines = np.log(rebin(power, np.linspace(0, logs.shape[1], sizes["lines"] + 1)) + _TINY)
     tracked = np.full((count, sizes["orders"] + sizes["envelope"]), np.nan, np.float32)
     if rotations is not None:
-        envelopes = _envelopes(spectrum, logs)
-        for row, rotation in enumerate(rotations):
-            orders = _orders(spectrum[row], sample_rate / window, rotation)
-            rhythm = _rhythm(envelopes[row], sample_rate / window, rotation)
-            tracked[row] = np.concatenate([orders, rhythm.ravel()])
+        envelopes = _envelopes(spectrum, floor)
+        alike = all(r.is_steady and math.isclose(r.rpm, rotations[0].rpm) for r in rotations)
+        for row, rotation in enumerate(rotations[:1] if alike else rotations):
+            rows = slice(None) if alike else slice(row, row + 1)
+            orders = _orders(spectrum[rows], sample_rate / window, rotation)
+            rhythm = _rhythm(envelopes[rows], sample_rate / window, rotation)
+            tracked[rows] = np.hstack([orders, rhythm.reshape(len(orders), -1)])
     return np.hstack([floor, lines, *_short_time(windows), tracked], dtype=np.float32)
 
 
-def rebin(values: FloatArray, edges: FloatArray) -> FloatArray:
-    """Means of (..., bins) between rising `edges`, which count bins and may be fractional."""
-    bins = values.shape[-1]
-    index = np.minimum(edges.astype(np.int64), bins - 1)
-    # Summing each stretch apart keeps quiet bins exact beside loud ones, as a running sum cannot.
-    whole = np.add.reduceat(values, index, axis=-1)[..., :-1] * (np.diff(index) > 0)
-    part = values[..., index] * (edges - index)
-    means: FloatArray = (whole + np.diff(part, axis=-1)) / np.diff(edges)
-    return means.astype(np.float32)
-
-
+@lru_cache(maxsize=8)
 def _taper(samples: int, *, share: float) -> FloatArray:
     """A Tukey window, of which `share` is curved."""
     place = (np.arange(samples, dtype=np.float32) + 0.5) / samples
@@ -81,11 +75,17 @@ def _taper(samples: int, *, share: float) -> FloatArray:
     return taper
 
 
+def _power(spectrum: FloatArray) -> FloatArray:
+    power: FloatArray = np.abs(spectrum)
+    power *= power
+    power += _TINY
+    return power
+
+
 def _short_time(windows: FloatArray) -> tuple[FloatArray, FloatArray]:
     """The spectrum between impacts, and the correlation in time of each two bands' loudness."""
     frames = sliding_window_view(windows, FRAME, axis=-1)[:, :: FRAME // 2]
-    spectra = fft.rfft(frames * _taper(FRAME, share=1))[..., 1:]
-    power = spectra.real**2 + spectra.imag**2 + _TINY
+    power = _power(fft.rfft(frames * _taper(FRAME, share=1))[..., 1:])
     gather = np.repeat(np.eye(BANDS, dtype=np.float32), FRAME // 2 // BANDS, axis=0)
     loudness = np.log(power @ gather)
     loudness -= loudness.mean(axis=1, keepdims=True)
@@ -97,9 +97,9 @@ def _short_time(windows: FloatArray) -> tuple[FloatArray, FloatArray]:
 def _orders(spectrum: FloatArray, step: float, rotation: Rotation) -> FloatArray:
     """How far the order spectrum stands above its own level nearby, in log units."""
     fastest = rotation.rpm_range[1] / 60
-    bins = min(int(1.2 * ORDER_EDGES[-1] * fastest / step) + 8, len(spectrum))
+    bins = min(int(1.2 * ORDER_EDGES[-1] * fastest / step) + 8, spectrum.shape[1])
     samples = fft.next_fast_len(2 * bins + 2, real=True)
-    low = fft.irfft(np.concatenate([np.zeros(1, spectrum.dtype), spectrum[:bins]]), samples)
+    low = fft.irfft(np.pad(spectrum[:, :bins], [(0, 0), (1, 0)]), samples)
     found = order_spectrum(
         low, sample_rate=samples * step, rotation=rotation, max_order=ORDER_EDGES[-1] + 1
     )
@@ -109,12 +109,14 @@ def _orders(spectrum: FloatArray, step: float, rotation: Rotation) -> FloatArray
     return np.log1p(_on_grid(Spectrum(found.axis, power / level), ORDER_EDGES, 1.78) / 4)
 
 
-def _envelopes(spectrum: FloatArray, logs: FloatArray) -> FloatArray:
+def _envelopes(spectrum: FloatArray, floor: FloatArray) -> FloatArray:
     """(n, ENVELOPES, samples): each band's envelope over its mean, with the resonances levelled."""
     count, bins = spectrum.shape
     width = bins // ENVELOPES
-    level = np.exp(uniform_filter1d(logs, max(3, bins // 64), axis=-1) / 2)
-    bands = (spectrum / level)[:, : ENVELOPES * width].reshape(count, ENVELOPES, width)
+    gain = np.exp(uniform_filter1d(floor, max(3, floor.shape[1] // 64), axis=-1) / -2)
+    repeats = np.diff(np.linspace(0, bins, floor.shape[1] + 1).astype(int))
+    levelled = spectrum * np.repeat(gain, repeats, axis=1)
+    bands = levelled[:, : ENVELOPES * width].reshape(count, ENVELOPES, width)
     envelopes = np.abs(fft.ifft(bands, fft.next_fast_len(width, real=True)))
     relative: FloatArray = envelopes / (envelopes.mean(axis=-1, keepdims=True) + _TINY)
     return relative

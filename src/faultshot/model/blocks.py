@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 from faultshot.physics.bearing import BearingFindings, examine_bearing
+from faultshot.physics.indicators import Indicators, measure_indicators
 from faultshot.recordings import Entry, Recording, match_channels, screen, speed_problems
 from faultshot.signals.speed import Rotation, find_rotation
 
@@ -33,6 +34,15 @@ class Block:
             sample_rate=recording.sample_rate,
             rotation=self.rotation,
             orders=recording.orders,
+        )
+
+    @cached_property
+    def indicators(self) -> tuple[Indicators, ...]:
+        """One for each channel."""
+        own = self.recording
+        return tuple(
+            measure_indicators(row, sample_rate=own.sample_rate, channel=name, unit=unit)
+            for row, name, unit in zip(own.signal, own.channels, own.units, strict=True)
         )
 
     @property

@@ -2,6 +2,9 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from functools import cache
+
+import numpy as np
 
 from faultshot.errors import InputError
 from faultshot.model.blocks import prepare, read_blocks
@@ -34,6 +37,7 @@ def diagnose_entries(
 
 def diagnose_entry(examiner: Examiner, entry: Entry) -> Diagnosis:
     """Go through a recording block by block. Whatever is wrong with it ends up in the answer."""
+    _keep_freed_memory()
     parts = []
     try:
         blocks = read_blocks(
@@ -50,3 +54,12 @@ def diagnose_entry(examiner: Examiner, entry: Entry) -> Diagnosis:
     except InputError as error:
         return unusable(entry.file, str(error))
     return combine(parts)
+
+
+@cache
+def _keep_freed_memory() -> None:
+    """Once glibc has freed an array this large, it stops returning smaller ones to the system.
+
+    That saves the page faults of every block's temporary arrays.
+    """
+    np.empty(30_000_000, np.uint8)

@@ -14,11 +14,10 @@ from faultshot.model.diagnosis import Diagnosis, unusable
 from faultshot.model.examples import BAND_SHARE, band_levels, seen_lines
 from faultshot.model.frontend import LEAST_BAND, NEARLY_ALL, Embedded, why_unfit
 from faultshot.model.head import Weighing
-from faultshot.model.judgement import Judgement, by_lines, by_views, cross_check
+from faultshot.model.judgement import Judgement, by_lines, by_views, check_smoothness, cross_check
 from faultshot.model.library import Library
 from faultshot.model.trust import softmax
 from faultshot.physics.gears import gear_evidence
-from faultshot.physics.indicators import measure_indicators
 from faultshot.physics.line_evidence import PARTS
 from faultshot.physics.shaft import shaft_evidence
 from faultshot.verdicts import Evidence, Status
@@ -69,20 +68,25 @@ class ModelExaminer:
         band = frontend.band(block.recording)
         fitted, views = library.look(embedded, band)
         far = not self.recipe.network and library.is_far(block.rpm)
-        weighing = fitted.head.weigh(views, far=far)
+        points = fitted.head.place(views)
+        weighing = fitted.head.weigh(points, far=far)
+        kinship = 1.0
+        if fitted.kin:
+            kinship = fitted.kin.kinship(views)
+            weighing = replace(weighing, novelty=max(weighing.novelty, fitted.kin.novelty(kinship)))
 
         lines = seen_lines(block)
         if self.recipe.published:
             judgement = self._by_own_classifier(embedded, weighing)
         elif lines and getattr(self.recipe.own, "lines", False) and library.patterns.known.any():
-            kinship = library.kinship(views, band)
             judgement = by_lines(weighing, labels, library.patterns, lines, kinship=kinship)
         else:
             judgement = by_views(weighing, labels)
         if lines:
             judgement = cross_check(judgement, labels, library.patterns, lines)
+        judgement = check_smoothness(judgement, labels, library.kurtoses, block.indicators)
 
-        point = fitted.head.points(views).mean(axis=0)
+        point = fitted.head.joined([own.mean(axis=0) for own in points])
         distances = np.square(fitted.points - point).sum(axis=1) / 2
         label, chance = labels[judgement.best], judgement.probabilities.max()
         said = f"Diagnosed as '{label}', with a probability of {_percent(chance)}."
@@ -102,7 +106,7 @@ class ModelExaminer:
                 *self._separating(block, judgement, distances),
             ),
             alerts=(
-                *explanation.level_alerts(library, list(seen.indicators), block.rpm),
+                *explanation.level_alerts(library, block.indicators, block.rpm),
                 *explanation.speed_alerts(library, block),
             ),
         )
@@ -180,7 +184,6 @@ def _observed(block: Block, status: Status, said: str, reason: str | None) -> Di
         first, unit = recording.signal[0], recording.units[0]
         evidence += gear_evidence(first, sample_rate=rate, rotation=rotation, teeth=recording.teeth)
         evidence += shaft_evidence(first, sample_rate=rate, rotation=rotation, unit=unit)
-    channels = zip(recording.signal, recording.channels, recording.units, strict=True)
     return Diagnosis(
         recording.file,
         status,
@@ -189,10 +192,7 @@ def _observed(block: Block, status: Status, said: str, reason: str | None) -> Di
         rpm=block.rpm,
         evidence=tuple(evidence),
         problems=block.problems,
-        indicators=tuple(
-            measure_indicators(row, sample_rate=rate, channel=name, unit=unit)
-            for row, name, unit in channels
-        ),
+        indicators=block.indicators,
     )
 
 

@@ -9,13 +9,12 @@ import numpy as np
 from faultshot.arrays import FloatArray
 from faultshot.errors import InputError
 from faultshot.methods.spectral import USABLE_BAND
-from faultshot.methods.spectral_features import rebin
 from faultshot.model.blocks import Block, prepare, read_blocks
 from faultshot.model.frontend import Embedded, Frontend
 from faultshot.physics.families import SUSPECT
 from faultshot.physics.profile import Profile, measure_profile
 from faultshot.recordings import Entry
-from faultshot.signals.spectra import amplitude_spectrum
+from faultshot.signals.spectra import amplitude_spectrum, rebin
 from faultshot.signals.windows import standardise
 
 MOST_BLOCKS = 4
@@ -45,6 +44,7 @@ class Example:
     seconds: float
     levels: tuple[float, ...]
     """The RMS of each channel."""
+    kurtoses: tuple[float, ...]
     units: tuple[str | None, ...]
     lines: Mapping[str, float]
     """From 0 to 1, how surely each fault's lines show. Empty where that could not be told."""
@@ -102,7 +102,8 @@ def make_example(material: Material, frontend: Frontend) -> Example:
         clips = singles.mean(axis=0, keepdims=True)
     speeds = [block.rpm for block in blocks if block.rpm]
     patterns = [lines for block in blocks if (lines := seen_lines(block))]
-    levels = np.mean([block.recording.signal.std(axis=1, dtype=float) for block in blocks], axis=0)
+    figures = [[(own.rms, own.kurtosis or 3) for own in block.indicators] for block in blocks]
+    levels, kurtoses = np.mean(figures, axis=0).T
     middle = blocks[len(blocks) // 2]
     return Example(
         digest=material.digest,
@@ -113,6 +114,7 @@ def make_example(material: Material, frontend: Frontend) -> Example:
         rpm=float(np.mean(speeds)) if speeds else None,
         seconds=sum(block.recording.seconds for block in blocks),
         levels=tuple(levels.tolist()),
+        kurtoses=tuple(kurtoses.tolist()),
         units=middle.recording.units,
         lines={
             fault: float(np.mean([pattern[fault] for pattern in patterns]))
@@ -132,7 +134,7 @@ def band_levels(block: Block, sample_rate: float) -> FloatArray:
     """Decibels of the first channel in bands of `BAND_SHARE` x `sample_rate`, as far as it goes."""
     recording = block.recording
     frame = round(8 / BAND_SHARE * recording.sample_rate / sample_rate)
-    signal = standardise(recording.signal[0, : 64 * frame])
+    signal = standardise(recording.signal[0, : 32 * frame])
     spectrum = amplitude_spectrum(signal, sample_rate=recording.sample_rate, segment=frame)
     count = int(USABLE_BAND / 2 * min(1, recording.sample_rate / sample_rate) / BAND_SHARE)
     edges = np.arange(count + 1) * BAND_SHARE * sample_rate / spectrum.step

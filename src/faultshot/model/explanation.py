@@ -1,5 +1,7 @@
 """What a person can check of a learned verdict: like what, where, and how loud."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from faultshot.arrays import FloatArray
@@ -92,7 +94,9 @@ def speed_alerts(library: Library, block: Block) -> list[str]:
     ]
 
 
-def level_alerts(library: Library, indicators: list[Indicators], rpm: float | None) -> list[str]:
+def level_alerts(
+    library: Library, indicators: Sequence[Indicators], rpm: float | None
+) -> list[str]:
     """Verdicts ignore gain, so a level far above the healthy example's is said apart."""
     healthy = library.healthy(rpm)
     reference = healthy or max(library.examples, key=lambda example: example.levels[0])

@@ -35,6 +35,7 @@ class _Whole(nn.Module):
         (space,) = head.spaces.values()
         self.encoder = encoder
         self.gain, self.sharpness = float(space.gain[0]), float(head.trust.sum())
+        self.caution = head.caution
         constants = {
             "centre": space.centre,
             "basis": space.basis,
@@ -55,9 +56,10 @@ class _Whole(nn.Module):
         if len(self.basis):
             points = points - points @ self.basis.T @ self.basis
         distances = (points[:, None] - self.prototypes).square().sum(dim=2) / 2
-        probabilities = torch.softmax(-self.sharpness * (distances + NEAREST).log(), dim=1)
         own = (distances / self.limits).gather(1, distances.argmin(dim=1, keepdim=True))
         novelty = 1 - 1 / (1 + own**STEEPNESS)
+        sharpness = self.sharpness * (1 - self.caution * novelty)
+        probabilities = torch.softmax(-sharpness * (distances + NEAREST).log(), dim=1)
         # A flat or broken window must never pass for a familiar one.
         return probabilities, torch.where((peak > 0) & (novelty >= 0), novelty, 1.0)[:, 0]
 

@@ -74,7 +74,7 @@ class Frontend:
         if self.clip == 1:
             return Embedded(singles, singles[:0])
         count = math.floor(len(singles) / self.clip + 0.5)
-        if count == 0:
+        if count == 0 or len(singles) == 1:
             return Embedded(singles[:0], singles)
         clips = [part.mean(axis=0) for part in np.array_split(singles, count)]
         return Embedded(np.stack(clips), singles)

@@ -12,6 +12,9 @@ from faultshot.model.limits import HeldOut, Limits, embedding_limits, tried_limi
 from faultshot.model.space import Space, fit_space
 from faultshot.model.trust import NEAREST, fit_trust, softmax
 
+EMBEDDING_CAUTION = 0.5
+"""A network was trained on the very rows that calibrate it, so it is least sound away from them."""
+
 
 @dataclass(frozen=True, eq=False)
 class Weighing:
@@ -34,30 +37,28 @@ class Head:
     limits: Limits
     far_limits: Limits
     """For a speed much further from the labelled ones than they are from each other."""
-    strict: bool
-    """Whether whole conditions or specimens could be held out."""
+    caution: float
+    """The share of the trust that is lost at a novelty of 1."""
 
-    def weigh(self, views: Sequence[View], *, far: bool = False) -> Weighing:
+    def weigh(self, points: Sequence[FloatArray], *, far: bool = False) -> Weighing:
         """Pool the rows of one recording, by the mean of their distances."""
-        each = _distances(self.spaces, views).mean(axis=0)
+        each = _distances(self.spaces, points).mean(axis=0)
         fused = each @ self.trust / self.trust.sum()
+        novelty = (self.far_limits if far else self.limits).novelty(each, int(fused.argmin()))
         # Far from the labelled speeds, success on the held-out ones earns no confidence.
         sharpness = min(self.prior, self.trust.sum()) if far else self.trust.sum()
-        limits = self.far_limits if far else self.limits
-        return Weighing(
-            softmax(-sharpness * np.log(fused + NEAREST)),
-            limits.novelty(each, int(fused.argmin())),
-        )
+        sharpness *= 1 - self.caution * novelty
+        return Weighing(softmax(-sharpness * np.log(fused + NEAREST)), novelty)
 
-    def points(self, views: Sequence[View]) -> FloatArray:
+    def place(self, views: Sequence[View]) -> list[FloatArray]:
+        """The rows' points in each space."""
+        return _place(self.spaces, views)
+
+    def joined(self, points: Sequence[FloatArray]) -> FloatArray:
         """(n, d), such that half the squared distance between two rows is the head's distance."""
-        values = {view.name: view.values for view in views}
-        shares = np.sqrt(self.trust / self.trust.sum())
-        parts = [
-            share * np.nan_to_num(space.place(values[name]))
-            for share, (name, space) in zip(shares, self.spaces.items(), strict=True)
-        ]
-        return np.hstack(parts, dtype=np.float32)
+        shares = np.sqrt(self.trust / self.trust.sum(), dtype=np.float32)
+        whole = np.hstack([share * own for share, own in zip(shares, points, strict=True)])
+        return np.nan_to_num(whole, copy=False)
 
 
 def fit_head(views: Sequence[View], origins: Origins) -> Head:
@@ -81,13 +82,14 @@ def fit_head(views: Sequence[View], origins: Origins) -> Head:
     everything = np.ones(len(origins.labels), bool)
     groups = origins.groups(everything)
     if not views[0].is_curve:
-        limits = far = embedding_limits(trust, len(groups), held, strict=bool(strict))
+        limits = far = embedding_limits(len(groups), held)
     elif strict and held:
         limits, far = tried_limits(trust, groups, held), untried_limits(prior, len(groups))
     else:
         limits = far = untried_limits(trust, len(groups), held)
     spaces = _fit_spaces(views, origins, everything)
-    return Head(spaces, trust, float(prior.sum()), limits, far, bool(strict))
+    caution = 0 if views[0].is_curve else EMBEDDING_CAUTION
+    return Head(spaces, trust, float(prior.sum()), limits, far, caution)
 
 
 def _fit_spaces(views: Sequence[View], origins: Origins, rows: BoolArray) -> dict[str, Space]:
@@ -105,10 +107,14 @@ def _fit_spaces(views: Sequence[View], origins: Origins, rows: BoolArray) -> dic
     return spaces
 
 
-def _distances(spaces: Mapping[str, Space], views: Sequence[View]) -> FloatArray:
-    """(n, labels, views). Where a row or a label lacks a view, the other views stand in."""
+def _place(spaces: Mapping[str, Space], views: Sequence[View]) -> list[FloatArray]:
     values = {view.name: view.values for view in views}
-    each = np.stack([space.distances(values[name]) for name, space in spaces.items()], axis=-1)
+    return [space.place(values[name]) for name, space in spaces.items()]
+
+
+def _distances(spaces: Mapping[str, Space], points: Sequence[FloatArray]) -> FloatArray:
+    """(n, labels, views). Where a row or a label lacks a view, the other views stand in."""
+    each = np.stack(list(map(Space.distances, spaces.values(), points)), axis=-1)
     known = np.isfinite(each)
     others = np.nansum(each, axis=-1, keepdims=True) / known.sum(axis=-1, keepdims=True).clip(1)
     return np.where(known, each, others)
@@ -121,5 +127,6 @@ def _trial(
     remaining = origins.groups(~fold) > 0
     rows = np.flatnonzero(fold & remaining[origins.labels])
     held = [View(view.name, view.values[rows], view.trust) for view in views]
-    distances = _distances(_fit_spaces(views, origins, ~fold), held)
+    spaces = _fit_spaces(views, origins, ~fold)
+    distances = _distances(spaces, _place(spaces, held))
     return distances, np.tile(remaining, (len(rows), 1)), rows

@@ -13,6 +13,7 @@ from faultshot.model.examples import Example, same_speed
 from faultshot.model.folds import Origins
 from faultshot.model.frontend import Embedded, Frontend
 from faultshot.model.head import Head, fit_head
+from faultshot.model.kinship import Kin
 from faultshot.model.patterns import Patterns
 from faultshot.verdicts import is_healthy
 
@@ -35,6 +36,7 @@ class Fitted:
     head: Head
     points: FloatArray
     """(examples, d)."""
+    kin: Kin | None
 
 
 class Library:
@@ -75,7 +77,8 @@ class Library:
                 views, Origins(self.owners[rows], rows, self._conditions()[rows], specimens[rows])
             )
             means = self.frontend.views(self._means, scope.band)
-            self._fitted[scope] = Fitted(head, head.points(means))
+            kin = Kin.of(means, self.owners, views, self.owners[rows])
+            self._fitted[scope] = Fitted(head, head.joined(head.place(means)), kin)
         return self._fitted[scope]
 
     @cached_property
@@ -86,6 +89,12 @@ class Library:
     @cached_property
     def patterns(self) -> Patterns:
         return Patterns.of([e.lines for e in self.examples], self.owners)
+
+    @cached_property
+    def kurtoses(self) -> FloatArray:
+        """The highest among each label's examples, (labels, channels)."""
+        each = np.array([e.kurtoses for e in self.examples])
+        return np.stack([each[self.owners == n].max(axis=0) for n in range(len(self.labels))])
 
     @cached_property
     def speeds(self) -> tuple[float, float] | None:
@@ -115,17 +124,6 @@ class Library:
             default=None,
         )
 
-    def kinship(self, views: Sequence[View], band: float) -> float:
-        """The best correlation of a recording's resonances with any example's, up to 1."""
-        theirs = (
-            self._signatures if band == 1 else _signature(self.frontend.views(self._means, band))
-        )
-        return float(np.max(theirs @ _signature(views).mean(axis=0)))
-
-    @cached_property
-    def _signatures(self) -> FloatArray:
-        return _signature(self.frontend.views(self._means))
-
     @cached_property
     def _means(self) -> FloatArray:
         return np.stack([e.embedded.clips.mean(axis=0) for e in self.examples])
@@ -141,12 +139,3 @@ class Library:
 
 def _numbered(keys: Sequence[Hashable]) -> IntArray:
     return np.unique([str(key) for key in keys], return_inverse=True)[1]
-
-
-def _signature(views: Sequence[View]) -> FloatArray:
-    # Every spectrum bends in its first bins, and one tall peak must not make two machines kin.
-    parts = [view.values[:, view.values.shape[1] // 32 :] for view in views if view.is_signature]
-    parts = [np.tanh(p / (2 * np.median(np.abs(p), axis=1, keepdims=True) + 1e-9)) for p in parts]
-    units = [part / (np.linalg.norm(part, axis=1, keepdims=True) + 1e-9) for part in parts]
-    signature: FloatArray = np.hstack(units) / np.sqrt(len(parts))
-    return signature

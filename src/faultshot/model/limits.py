@@ -23,8 +23,6 @@ CHANCE = 0.15
 """A likeness that unrelated signals reach, and so the least that a limit may ask for."""
 SCATTERS = 3
 """Standard deviations of that likeness by which the limit lies below it."""
-TRIED_REACH, UNTRIED_REACH = 3.0, 6.0
-"""For a network's embedding, the limit in multiples of the held-out distance."""
 STEEPNESS = 4
 """Novelty rises from 0.1 to 0.9 while the distance triples."""
 
@@ -92,17 +90,16 @@ def tried_limits(trust: FloatArray, groups: IntArray, held: HeldOut) -> Limits:
     )
 
 
-def embedding_limits(
-    trust: FloatArray, count: int, held: HeldOut | None, *, strict: bool
-) -> Limits:
-    """For a network's embedding, whose distances have no upper bound."""
-    weights = trust / trust.sum()
-    if held is None:
-        return Limits(weights, np.full(count, 1 - UNTRIED_SHARE))
-    typical = held.typical(count) @ weights
-    usual = np.nanmedian(typical)
-    own = np.where(np.isnan(typical), 2 * usual, (typical + usual) / 2)
-    return Limits(weights, np.maximum((TRIED_REACH if strict else UNTRIED_REACH) * own, 1e-3))
+def embedding_limits(count: int, held: HeldOut | None) -> Limits:
+    """For a network's embedding, in which the labels lie at a distance of about 1.
+
+    The limit is midway, by ratio, between that and the distance of a label's own held-out rows.
+    """
+    typical = np.full(count, 1 - SAME_CONDITION)
+    if held:
+        own = held.typical(count)[:, 0]
+        typical = np.nan_to_num((own + np.nanmedian(own)) / 2, nan=np.nanmax(own))
+    return Limits(np.ones(1), np.sqrt(typical.clip(1e-4)))
 
 
 def _with_one_more(likeness: FloatArray, groups: IntArray) -> FloatArray:

@@ -191,7 +191,7 @@ class Model:
         if self.recipe.network:
             return rows.reshape(len(rows), -1)
         fitted, views = self.library.look(Embedded(rows, rows[:0]))
-        points = fitted.head.points(views)
+        points = fitted.head.joined(fitted.head.place(views))
         if not (orders and rotations):
             return points
         findings = [

@@ -17,6 +17,8 @@ MISFIT = 0.02
 """The odds that lines show surely where they are absent, or not at all where they are present."""
 FAINT = 0.4
 """The odds that faint lines are a fault's. Sound bearings show faint ones too."""
+GROWTH = 0.2
+"""By less than this, a faint family's strength varies between recordings of one bearing."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,6 +67,12 @@ class Patterns:
         lost = (seen < SUSPECT) & (self.examples >= SURE)
         fitting = np.isfinite(self.examples).any(axis=1) & ~(gained | lost).any(axis=1)
         return np.isin(np.arange(len(self.usual)), self.owners[fitting]) | ~self.known
+
+    def grown(self, label: int, lines: Mapping[str, float]) -> list[str]:
+        """The faults whose lines show, and clearly more than in any example of the label."""
+        most = np.nan_to_num(self.examples[self.owners == label]).max(axis=0)
+        shown = _row(lines) >= np.maximum(SUSPECT, most + GROWTH)
+        return [fault for fault, own in zip(FAULTS, shown, strict=True) if own]
 
     def ties(self) -> BoolArray:
         """(labels, labels): whether the lines cannot tell two labels apart."""

@@ -12,7 +12,8 @@ MOST_RESIDUALS = 384
 """Rows from which the variation within labels is learned; the cost grows with their cube."""
 RIDGE = 0.03
 """In a curve, a direction that holds this share of the variation counts half."""
-EMBEDDING_RIDGE = 1.0
+EMBEDDING_RIDGE = 0.3
+"""In an embedding, a direction that holds this many times the mean variation counts half."""
 BETWEEN = 0.1
 """Differences that many labels share are shrunk too, or they would hide the finer ones."""
 WIENER = 0.25
@@ -40,10 +41,9 @@ class Space:
             points /= np.linalg.norm(points, axis=1, keepdims=True) + np.float32(_TINY)
         return points
 
-    def distances(self, rows: FloatArray) -> FloatArray:
+    def distances(self, points: FloatArray) -> FloatArray:
         """(n, labels): half the squared distance, which on the sphere is 1 less the cosine."""
-        points = self.place(rows).astype(np.float64)
-        prototypes = self.prototypes.astype(np.float64)
+        points, prototypes = points.astype(np.float64), self.prototypes.astype(np.float64)
         lengths = (
             1 if self.on_sphere else ((points**2).sum(1)[:, None] + (prototypes**2).sum(1)) / 2
         )

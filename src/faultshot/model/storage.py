@@ -27,6 +27,7 @@ from faultshot.signals.spectra import Spectrum
 FORMAT_VERSION = 1
 _KEY = "faultshot"
 _PLAIN = ("digest", "file", "label", "condition", "specimen", "rpm", "seconds", "lines")
+_EACH_CHANNEL = ("levels", "kurtoses", "units")
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,7 +56,7 @@ def write(path: str | os.PathLike[str], stored: Stored) -> None:
         "channels": frontend.channels,
         "trained_labels": stored.labels,
         "examples": [
-            {name: getattr(example, name) for name in (*_PLAIN, "levels", "units")}
+            {name: getattr(example, name) for name in (*_PLAIN, *_EACH_CHANNEL)}
             for example in stored.examples
         ],
     }
@@ -136,8 +137,7 @@ def _example(plain: Mapping[str, Any], arrays: Mapping[str, Any]) -> Example:
     envelope = Spectrum(*arrays["envelope"]) if "envelope" in arrays else None
     return Example(
         **{name: plain[name] for name in _PLAIN},
-        levels=tuple(plain["levels"]),
-        units=tuple(plain["units"]),
+        **{name: tuple(plain[name]) for name in _EACH_CHANNEL},
         embedded=Embedded(arrays["clips"], arrays["singles"]),
         profile=Profile(Spectrum(*arrays["spectrum"]), envelope, plain["levels"][0]),
         bands=arrays["bands"],

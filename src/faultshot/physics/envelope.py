@@ -11,7 +11,7 @@ from faultshot.arrays import BoolArray, FloatArray, IntArray
 from faultshot.physics.lines import CLEAR, Lines, find_lines
 from faultshot.signals.angular import even_out_speed
 from faultshot.signals.rotation import Rotation
-from faultshot.signals.spectra import Spectrum, amplitude_spectrum, noise_floor
+from faultshot.signals.spectra import Spectrum, amplitude_spectrum, noise_floor, rebin
 from faultshot.signals.windows import standardise
 
 # The spectrum is cut into this many equal bands, twice as it is and twice whitened. The counts
@@ -174,13 +174,8 @@ def _fade(signal: FloatArray) -> FloatArray:
 def _envelopes(pieces: FloatArray, borders: FloatArray) -> FloatArray:
     """Mean envelopes of (rows, bins) spectra between `borders`, which are shares of the length."""
     length = fft.next_fast_len(pieces.shape[-1])
-    size = np.abs(fft.ifft(pieces, length))
     place = np.clip(borders * length, 0, length)
-    index = np.minimum(place.astype(np.int64), length - 1)
-    mean = size[:, : index[-1] + 1].mean(axis=-1, keepdims=True)
-    size -= mean
-    size /= np.where(mean > 0, mean, 1)
-    sums = np.cumsum(size, axis=-1)[:, index]
-    sums -= size[:, index] * (index + 1 - place).astype(np.float32)
-    means: FloatArray = np.diff(sums) / np.maximum(np.diff(place), 1e-6).astype(np.float32)
-    return means
+    means = rebin(np.abs(fft.ifft(pieces, length)), place)
+    level = means.mean(axis=-1, keepdims=True)
+    relative: FloatArray = (means - level) / np.where(level > 0, level, 1)
+    return relative

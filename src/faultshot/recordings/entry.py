@@ -22,6 +22,8 @@ class Entry:
     setup: Setup = field(default_factory=Setup)
     origin: str | None = None
     """The manifest's row that lists it."""
+    folder: Path = field(default_factory=Path.cwd, compare=False, repr=False)
+    """Where a relative path starts, so that a worker in another folder finds the file too."""
 
     @classmethod
     def of(cls, recording: Recording, defaults: Setup) -> "Entry":
@@ -96,7 +98,7 @@ class Entry:
                 elif isinstance(self.source, PublicRecording):
                     survey = Survey(self.source.contents())
                 else:
-                    survey = Survey(open_contents(self.source, stack))
+                    survey = Survey(open_contents(self.folder / self.source, stack))
             yield survey
 
     def select(self, survey: Survey) -> Selection:

@@ -105,7 +105,13 @@ def _find_header(rows: Sequence[Row]) -> int | None:
         below = [
             text for r in rows[index + 1 :] if column < len(r) and (text := as_text(r[column]))
         ]
-        if len(below) > _HEAD_ROWS // 2 and len(set(below)) == 1 and "start" not in known:
+        others = sum(bool(_heading(cell)) for cell in row) - 1 - len(known)
+        if (
+            len(below) > _HEAD_ROWS // 2
+            and len(set(below)) == 1
+            and others
+            and "start" not in known
+        ):
             continue  # Samples, each beside the name of the file that it came from.
         names = sum(bool(re.search(r"\.[a-z]\w{1,6}\W*$", text, re.IGNORECASE)) for text in below)
         if "label" in known or 2 * names > len(below) or (known and len(below) < 20):

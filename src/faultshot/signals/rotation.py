@@ -41,8 +41,15 @@ class Rotation:
         return 60 * self.total_turns / self.seconds
 
     @property
+    def is_steady(self) -> bool:
+        """Whether only one speed is known, so that equal steps of time are equal steps of angle."""
+        return len(self.times) == 2
+
+    @property
     def rpm_range(self) -> tuple[float, float]:
         """The lowest and the highest speed, each held for about a turn."""
+        if self.is_steady:
+            return self.rpm, self.rpm
         marks = np.linspace(self.turns[0], self.turns[-1], int(self.total_turns) + 2)
         speeds = 60 * np.diff(marks) / np.diff(np.interp(marks, self.turns, self.times))
         return float(speeds.min()), float(speeds.max())

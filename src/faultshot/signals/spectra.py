@@ -72,14 +72,28 @@ def order_spectrum(
     It ends at `max_order`, or earlier if half the sample rate is a lower order at the mean speed.
     """
     max_order = min(max_order, 30 * sample_rate / rotation.rpm)
-    samples_per_turn = max(math.ceil(max_order / 0.45), math.ceil(4 / rotation.total_turns))
-    tracked = resample_by_angle(
-        signal, sample_rate=sample_rate, rotation=rotation, samples_per_turn=samples_per_turn
-    )
+    samples_per_turn, tracked = 60 * sample_rate / rotation.rpm, signal
+    if not rotation.is_steady:
+        samples_per_turn = max(math.ceil(max_order / 0.45), math.ceil(4 / rotation.total_turns))
+        tracked = resample_by_angle(
+            signal, sample_rate=sample_rate, rotation=rotation, samples_per_turn=samples_per_turn
+        )
     segment = round(turns * samples_per_turn) if turns else None
     return amplitude_spectrum(
         tracked, sample_rate=samples_per_turn, segment=segment, padding=padding
     ).up_to(max_order)
+
+
+def rebin(values: FloatArray, edges: FloatArray) -> FloatArray:
+    """Means of (..., bins) between rising `edges`, which count bins and may be fractional."""
+    bins = values.shape[-1]
+    index = np.minimum(edges.astype(np.int64), bins - 1)
+    # Summing each stretch apart keeps quiet bins exact beside loud ones, as a running sum cannot.
+    whole = np.add.reduceat(values, index, axis=-1)[..., :-1] * (np.diff(index) > 0)
+    part = values[..., index] * (edges - index).astype(np.float32)
+    widths = np.maximum(np.diff(edges), 1e-6).astype(np.float32)
+    means: FloatArray = (whole + np.diff(part, axis=-1)) / widths
+    return means
 
 
 def noise_floor(values: FloatArray, *, width: int, quantile: float = 0.5) -> FloatArray:

@@ -7,11 +7,12 @@ from faultshot.arrays import FloatArray, IntArray
 
 def standardise(signal: FloatArray) -> FloatArray:
     """Scale (..., samples) to zero mean and unit variance, in float32. Flat rows become zeros."""
-    centred = signal - signal.mean(axis=-1, keepdims=True, dtype=np.float64).astype(signal.dtype)
+    centred = signal - signal.mean(axis=-1, keepdims=True)
     # Dividing by the peak first keeps the squares within float32's range at any gain.
-    peak = np.abs(centred).max(axis=-1, keepdims=True)
-    scaled: FloatArray = (centred / np.where(peak > 0, peak, 1)).astype(np.float32, copy=False)
-    deviation = np.sqrt(np.mean(scaled * scaled, axis=-1, keepdims=True))
+    peak = np.maximum(centred.max(axis=-1, keepdims=True), -centred.min(axis=-1, keepdims=True))
+    centred /= np.where(peak > 0, peak, 1)
+    scaled: FloatArray = centred.astype(np.float32, copy=False)
+    deviation = np.sqrt(np.square(scaled).mean(axis=-1, keepdims=True))
     scaled /= np.where(deviation > 0, deviation, 1)
     return scaled
 
