@@ -1,14 +1,12 @@
 """What the benchmarks of the networks share: a description of the machine, and step timers."""
 
-import os
-import platform
 import time
 from collections.abc import Callable, Iterable, Iterator
-from pathlib import Path
 from typing import TypeVar
 
 import numpy as np
 import torch
+from hardware import describe
 
 from faultshot.methods.base import Layout, TrainingSet
 from faultshot.methods.devices import has_bfloat16
@@ -20,14 +18,11 @@ WARM_UP = 2
 
 def hardware(device: torch.device) -> str:
     """One line on what the figures were measured with."""
-    details = Path("/proc/cpuinfo")
-    lines = details.read_text().splitlines() if details.exists() else []
-    names = (line.partition(":")[2].strip() for line in lines if line.startswith("model name"))
-    name = next(names, platform.processor())
+    name = describe()
     if device.type == "cuda":
         name = f"{torch.cuda.get_device_name(device)} with {name}"
     return (
-        f"{name}, {os.cpu_count()} logical cores, {torch.backends.cpu.get_cpu_capability()}, "
+        f"{name}, {torch.backends.cpu.get_cpu_capability()}, "
         f"{'with' if has_bfloat16(device) else 'no'} native bfloat16; "
         f"PyTorch {torch.__version__} on {torch.get_num_threads()} thread(s)"
     )

@@ -39,14 +39,17 @@ class Judgement:
     def best(self) -> int:
         return int(self.probabilities.argmax())
 
+    def withheld(self, reason: str) -> "Judgement":
+        """With no verdict. A lone label has no rival to be torn between."""
+        if self.status != "diagnosed":
+            return self
+        status: Status = "uncertain" if len(self.probabilities) > 1 else "unknown"
+        return replace(self, status=status, reason=reason)
+
     def doubted(self, reason: str) -> "Judgement":
         """With no verdict, because the fault lines and the model disagree."""
-        return replace(
-            self,
-            status="uncertain" if self.status == "diagnosed" else self.status,
-            reason=self.reason or reason,
-            evidence=(Evidence("disagreement", reason), *self.evidence),
-        )
+        evidence = (Evidence("disagreement", reason), *self.evidence)
+        return replace(self.withheld(reason), evidence=evidence)
 
 
 def by_views(weighing: Weighing, labels: Sequence[str]) -> Judgement:
@@ -163,7 +166,7 @@ def check_smoothness(
                 f"of {own.kurtosis:.1f} against {usual:.1f}. It may be a fault that was never "
                 "enrolled, or knocks on the sensor."
             )
-            return replace(judgement, status="uncertain", reason=reason)
+            return judgement.withheld(reason)
     return judgement
 
 

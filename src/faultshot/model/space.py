@@ -14,6 +14,8 @@ RIDGE = 0.03
 """In a curve, a direction that holds this share of the variation counts half."""
 EMBEDDING_RIDGE = 0.3
 """In an embedding, a direction that holds this many times the mean variation counts half."""
+NOISE_MARGIN = 4
+"""Times its own noise, the unit of distance for an embedding with no other label to go by."""
 BETWEEN = 0.1
 """Differences that many labels share are shrunk too, or they would hide the finer ones."""
 WIENER = 0.25
@@ -75,11 +77,16 @@ def fit_space(
             nuisance.append(_with_energy(offsets * gain, BETWEEN * len(present)))
         basis = _shrinking_basis(np.vstack(nuisance))
     else:
-        basis = _shrinking_basis(_with_energy(residuals, min(residuals.shape) / EMBEDDING_RIDGE))
-        apart, noise = (_energy(_shrink(part, basis)) for part in (offsets, residuals))
-        gain /= np.sqrt(apart + 4 * noise) or 1
+        basis = _embedding_basis(residuals)
+        # A basis shrinks its own rows far more than fresh ones, so the noise is taken from others.
+        noise = _shrink(residuals[::2], _embedding_basis(residuals[1::2]))
+        gain /= np.sqrt(_energy(_shrink(offsets, basis)) + NOISE_MARGIN * _energy(noise)) or 1
     space = Space(centre, gain, basis, is_curve, means)
     return replace(space, prototypes=space.place(means))
+
+
+def _embedding_basis(residuals: FloatArray) -> FloatArray:
+    return _shrinking_basis(_with_energy(residuals, min(residuals.shape) / EMBEDDING_RIDGE))
 
 
 def _shrink(points: FloatArray, basis: FloatArray) -> FloatArray:

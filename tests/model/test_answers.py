@@ -1,0 +1,190 @@
+"""What the default model says, and when it holds back. All recordings are simulated."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+import faultshot
+from faultshot import FaultOrders, Recording
+
+FAULTS = ("healthy", "inner", "outer")
+B6205 = (3.5848, 5.4152, 2.3567, 0.3983)
+B6203 = (3.054, 4.946, 1.996, 0.382)
+CODES = {"healthy": "c", "inner": "a", "outer": "b"}
+
+
+@pytest.fixture(scope="module")
+def model(record):
+    return faultshot.train([record(fault, rpm=rpm) for fault in FAULTS for rpm in (1500, 1800)])
+
+
+@pytest.fixture(scope="module")
+def with_orders(record):
+    """Each coded label is one part with resonances of its own."""
+    return faultshot.train(
+        [
+            record(fault, specimen=n, known={"label": CODES[fault], "orders": FaultOrders(*B6205)})
+            for n, fault in enumerate(FAULTS)
+        ]
+    )
+
+
+def one(model, recording):
+    (diagnosis,) = model.diagnose(recording)
+    return diagnosis
+
+
+@pytest.mark.parametrize("fault", FAULTS)
+@pytest.mark.parametrize("known", [{}, {"rpm": 2200}])
+def test_a_new_speed_is_named_with_an_exact_or_a_rough_rpm(record, fault, known):
+    model = faultshot.train(list(map(record, FAULTS)))
+    assert one(model, record(fault, rpm=2100, seed=1, known=known)).verdict == fault
+
+
+@pytest.mark.parametrize("fault", FAULTS)
+def test_with_no_speed_the_views_in_hz_serve(record, fault):
+    model = faultshot.train([record(own, known={"rpm": None}) for own in FAULTS])
+    near, far = (one(model, record(fault, rpm=rpm, seed=1)) for rpm in (1810, 2100))
+    assert near.verdict == fault
+    assert max(far.probabilities, key=far.probabilities.get) == fault
+
+
+@pytest.mark.parametrize("rate", [9600, 25_600])
+def test_another_sample_rate_is_converted(model, record, rate):
+    assert [one(model, record(f, rate=rate, seed=1)).verdict for f in FAULTS] == list(FAULTS)
+
+
+def test_a_network_refuses_a_lower_sample_rate(record):
+    network = faultshot.train([record(fault) for fault in FAULTS], method="filterbank")
+    assert "6400 Hz lacks frequencies" in one(network, record("outer", rate=6400)).reason
+    assert one(network, record("outer", rate=25_600, seed=1)).status != "unusable"
+
+
+def test_mixed_rates_and_one_second_a_label_suffice(record):
+    lengths = {"healthy": (1, 25_600), "inner": (1, 12_800), "outer": (2.5, 20_000)}
+    model = faultshot.train([record(f, seconds=s, rate=r) for f, (s, r) in lengths.items()])
+    assert [one(model, record(f, seed=1)).verdict for f in FAULTS] == list(FAULTS)
+
+
+def test_hiss_and_a_new_fault_get_no_verdict(model, record):
+    hiss = Recording(np.random.default_rng(0).normal(size=30_000), 12_800)
+    assert one(model, hiss).status == "unknown"
+    assert one(model, record("gear", seed=1)).verdict is None
+
+
+@pytest.mark.parametrize("orders", [None, FaultOrders(*B6205)])
+def test_a_fault_that_was_never_enrolled_is_not_cleared(record, orders):
+    known = {"orders": orders}
+    model = faultshot.train([record(fault, known=known) for fault in FAULTS])
+    assert one(model, record("gear", rpm=2100, seed=1, known=known)).verdict is None
+
+
+def test_an_early_fault_is_not_cleared(record):
+    known = {"orders": FaultOrders(*B6205)}
+    model = faultshot.train([record(fault, known=known) for fault in FAULTS])
+    assert one(model, record("outer", severity=0.15, seed=1, known=known)).verdict != "healthy"
+
+
+def test_other_real_rigs_are_unknown_without_fault_orders(data):
+    model = faultshot.train(data / "hit" / "manifest.csv")
+    strangers = [*sorted(data.glob("uestc/*_1000.flac")), *sorted(data.glob("cwru/*007_0hp.flac"))]
+    assert [answer.status for answer in model.diagnose(strangers, stop=2)] == ["unknown"] * 6
+
+
+def test_two_labels_for_one_state_are_uncertain(record):
+    twins = [record("outer", seed=n, known={"label": label}) for n, label in enumerate("ab")]
+    answer = one(faultshot.train([*twins, record("healthy")]), record("outer", seed=5))
+    assert (answer.status, answer.verdict) == ("uncertain", None)
+    assert answer.probabilities["a"] == pytest.approx(0.5, abs=0.25)
+
+
+def test_a_fault_on_one_of_two_channels_is_found(record):
+    def pair(fault, seed):
+        rows = [
+            record("healthy", machine=1, seed=seed + len(fault)).signal,
+            record(fault, seed=seed).signal,
+        ]
+        return Recording(np.vstack(rows), 12_800, label=fault, channels=("motor", "pump"))
+
+    model = faultshot.train([pair(fault, 10 * n) for n, fault in enumerate(FAULTS)])
+    test = pair("outer", 50)
+    swapped = replace(test, signal=test.signal[::-1], channels=("pump", "motor"))
+    assert one(model, test).verdict == one(model, swapped).verdict == "outer"
+
+
+@pytest.mark.parametrize("fault", FAULTS)
+def test_fault_lines_carry_coded_labels_to_another_rig(with_orders, record, fault):
+    other = {"machine": 4, "orders": B6203, "rpm": 1300, "rate": 20_000, "seed": 2}
+    answer = one(with_orders, record(fault, **other, known={"orders": FaultOrders(*B6203)}))
+    assert answer.verdict == CODES[fault]
+
+
+def test_the_lines_overrule_a_familiar_assembly(with_orders, record):
+    moved = record("outer", specimen=1, seed=2, known={"orders": FaultOrders(*B6205)})
+    assert one(with_orders, moved).verdict == CODES["outer"]
+
+
+def test_lines_that_no_label_has_are_unknown(with_orders, record):
+    answer = one(with_orders, record("ball", seed=2, known={"orders": FaultOrders(*B6205)}))
+    assert answer.status == "unknown"
+    assert "balls" in answer.reason
+
+
+def test_a_sound_stranger_is_not_named_after_a_fault_without_lines(record):
+    known = {"orders": FaultOrders(*B6205)}
+    model = faultshot.train([record(fault, known=known) for fault in ("gear", "outer")])
+    assert one(model, record("healthy", machine=4, known=known)).verdict is None
+
+
+def test_a_label_that_contradicts_the_lines_is_withheld(record):
+    model = faultshot.train([record("healthy"), record("outer", known={"label": "inner race"})])
+    answer = one(model, record("outer", seed=1, known={"orders": FaultOrders(*B6205)}))
+    assert answer.status == "uncertain"
+    assert answer.evidence[0].kind == "disagreement"
+
+
+def test_evidence_names_lines_neighbours_and_what_separates(model, record):
+    answer = one(model, record("outer", seed=1, known={"orders": FaultOrders(*B6205)}))
+    facts = {fact.kind: fact.values for fact in reversed(answer.evidence)}
+    assert facts["line"]["fault"] == facts["nearest"]["examples"][0]["label"] == "outer"
+    harmonic = facts["order"]["order"] / 3.57
+    assert harmonic == pytest.approx(round(harmonic), abs=0.03)
+
+
+def test_level_and_speed_raise_alerts_beside_the_verdict(model, record):
+    sound = record("healthy", seed=1)
+    loud = one(model, replace(sound, signal=10 * sound.signal))
+    assert not one(model, sound).alerts
+    assert loud.verdict == "healthy" and "times that of the healthy example" in loud.alerts[0]
+    assert "far outside" in one(model, record("healthy", rpm=3000)).alerts[-1]
+
+
+def test_a_change_of_unit_raises_no_alert(record):
+    model = faultshot.train([record(fault, known={"units": "g"}) for fault in FAULTS])
+    sound = record("healthy", seed=1, known={"units": "m/s2"})
+    assert not one(model, replace(sound, signal=9.81 * sound.signal)).alerts
+
+
+def test_without_a_model_it_says_what_to_supply(record):
+    (answer,) = faultshot.diagnose(record("outer"))
+    assert answer.status == "unusable" and "--bearing" in answer.reason
+    (answer,) = faultshot.diagnose(record("healthy"), bearing="6205")
+    assert (answer.verdict, answer.summary) == ("healthy", "No bearing fault found.")
+
+
+def test_spectral_embeddings_take_the_speed_and_the_orders(model, record):
+    windows = np.vstack([record(f, seed=s, seconds=1).signal for f in FAULTS for s in (1, 2)])
+    for given in ({}, {"rpm": 1800}, {"rpm": [1800] * 6, "orders": FaultOrders(*B6205)}):
+        points = model.embed(windows, **given)
+        distances = np.square(points[:, None] - points).sum(axis=-1) + 99 * np.eye(6)
+        assert distances.argmin(axis=1).tolist() == [1, 0, 3, 2, 5, 4]
+    with pytest.raises(faultshot.UsageError, match=r"\(n, 12800\)"):
+        model.embed(windows[:, :100])
+
+
+def test_real_bearings_are_named_at_two_unlabelled_speeds(data):
+    evaluation = faultshot.evaluate(data / "hit" / "manifest.csv", train_on_one=True, jobs=1)
+    scores = evaluation.results[0].scores
+    assert scores["right"].value > 0.9
+    assert scores["wrong"].value == 0

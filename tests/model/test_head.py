@@ -1,0 +1,80 @@
+import numpy as np
+import pytest
+from scipy.linalg import fractional_matrix_power
+from scipy.optimize import minimize
+from scipy.special import log_softmax
+
+from faultshot.methods.views import View
+from faultshot.model import limits, space, trust
+from faultshot.model.folds import Origins, strict_folds, weak_folds
+from faultshot.model.head import fit_head
+
+
+def test_the_basis_applies_the_inverse_square_root():
+    nuisance = np.random.default_rng(0).normal(size=(6, 20))
+    basis = space._shrinking_basis(nuisance)
+    expected = fractional_matrix_power(np.eye(20) + nuisance.T @ nuisance, -0.5)
+    np.testing.assert_allclose(np.eye(20) - basis.T @ basis, expected, atol=1e-5)
+
+
+def test_trust_is_the_minimum_that_scipy_finds():
+    random = np.random.default_rng(1)
+    labels = random.integers(0, 4, 80)
+    distances = random.uniform(0.6, 1, (80, 4, 3))
+    distances[np.arange(80), labels] -= [0.25, 0.1, 0]
+    prior = np.array([2.0, 2.0, 2.0])
+
+    def loss(change):
+        own = prior * np.exp(change)
+        logits = -own.sum() * np.log(distances @ own / own.sum() + trust.NEAREST)
+        pull = trust.BALANCE_PRIOR * np.sum((change - change.mean()) ** 2)
+        pull += trust.LEVEL_PRIOR * 3 * change.mean() ** 2
+        return pull / 2 - log_softmax(logits, axis=1)[np.arange(80), labels].sum()
+
+    found = trust.fit_trust(
+        distances,
+        candidates=np.ones((80, 4), bool),
+        labels=labels,
+        weights=np.ones(80),
+        prior=prior,
+    )
+    np.testing.assert_allclose(found, prior * np.exp(minimize(loss, np.zeros(3)).x), rtol=0.01)
+    assert found[0] > found[1] > found[2]
+
+
+@pytest.mark.parametrize("groups", [1, 2, 4])
+def test_one_more_condition_matches_a_simulation(groups):
+    random = np.random.default_rng(0)
+    test, *known = random.normal(size=200_000) + 1.3 * random.normal(size=(groups + 2, 200_000))
+    fewer, more = (
+        np.corrcoef(test, np.mean(known[:n], axis=0))[0, 1] for n in (groups, groups + 1)
+    )
+    assert limits._with_one_more(np.array(fewer), np.array(groups)) == pytest.approx(more, abs=0.01)
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_strict_folds_never_split_a_recording_and_weak_ones_keep_each_label(seed):
+    random = np.random.default_rng(seed)
+    recordings = np.repeat(np.arange(12), 3)
+    labels = recordings % 3
+    origins = Origins(labels, recordings, *random.integers(0, 3, (2, 12))[:, recordings])
+    assert strict_folds(origins)
+    for fold in strict_folds(origins):
+        assert not set(recordings[fold]) & set(recordings[~fold])
+    assert all(set(labels[~fold]) == {0, 1, 2} for fold in weak_folds(origins))
+
+
+def test_a_view_that_fails_across_conditions_loses_trust():
+    random = np.random.default_rng(0)
+    recordings = np.repeat(np.arange(24), 3)
+    labels, conditions = recordings % 6, recordings // 6
+    lasting = (
+        0.25 * random.normal(size=(6, 100))[labels] + random.normal(size=(24, 100))[recordings]
+    )
+    passing = random.normal(size=(24, 100))[recordings]
+    views = [
+        View(name, np.float32(values + 0.1 * random.normal(size=values.shape)), 5, is_curve=True)
+        for name, values in (("lasting", lasting), ("passing", passing))
+    ]
+    head = fit_head(views, Origins(labels, recordings, conditions, 0 * labels))
+    assert head.trust[0] > 1.5 * head.trust[1]

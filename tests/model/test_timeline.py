@@ -1,0 +1,67 @@
+import tracemalloc
+
+import numpy as np
+import pytest
+import soundfile
+
+import faultshot
+from faultshot.model.diagnosis import Diagnosis
+from faultshot.model.timeline import combine
+
+ANSWERS = {
+    "h": ("diagnosed", "healthy"),
+    "o": ("diagnosed", "outer"),
+    "i": ("diagnosed", "inner"),
+    "?": ("unknown", None),
+    "x": ("unusable", None),
+}
+
+
+@pytest.mark.parametrize(
+    ("blocks", "expected"),
+    [
+        ("hhhhhhhhoo", ("diagnosed", "outer")),
+        ("hhhhhhhhho", ("uncertain", None)),
+        ("hhhhhhhh??", ("unknown", None)),
+        ("hhhh?hhhhh", ("diagnosed", "healthy")),
+        ("hhhxxhhhhh", ("diagnosed", "healthy")),
+        ("ooooiooooo", ("diagnosed", "outer")),
+        ("oooooiiiii", ("uncertain", None)),
+        ("hxxxxxxxxx", ("unusable", None)),
+    ],
+)
+def test_the_worst_lasting_answer_stands_for_the_whole(blocks, expected):
+    parts = [
+        Diagnosis(
+            "a.wav",
+            ANSWERS[block][0],
+            "",
+            ANSWERS[block][1],
+            {} if block == "x" else {"healthy": 0.5, "outer": 0.5},
+            reason="Flat." if block == "x" else None,
+            focus=(10 * n, 10 * n + 10),
+        )
+        for n, block in enumerate(blocks)
+    ]
+    whole = combine(parts)
+    assert (whole.status, whole.verdict) == expected
+    assert (whole.timeline[0].start, whole.timeline[-1].stop) == (0, 100)
+    assert bool(whole.problems) == (blocks.count("x") == 2)
+
+
+def test_a_late_fault_in_a_long_file_is_found_in_flat_memory(record, tmp_path):
+    model = faultshot.train([record("healthy"), record("outer")])
+    sound, faulty = (record(f, seconds=20, seed=1).signal[0] for f in ("healthy", "outer"))
+    peaks = []
+    for repeats in (2, 14):
+        soundfile.write(tmp_path / "a.wav", np.r_[np.tile(sound, repeats), faulty], 12_800, "FLOAT")
+        tracemalloc.start()
+        (answer,) = model.diagnose(tmp_path / "a.wav")
+        peaks.append(tracemalloc.get_traced_memory()[1])
+        tracemalloc.stop()
+    assert answer.verdict == "outer"
+    assert answer.to_json()["timeline"] == (
+        {"start": 0, "stop": 280, "status": "diagnosed", "verdict": "healthy"},
+        {"start": 280, "stop": 300, "status": "diagnosed", "verdict": "outer"},
+    )
+    assert peaks[1] < 1.2 * peaks[0]
