@@ -17,6 +17,8 @@ _NUMBER = re.compile(r"[-+<>]?\s?([\d.,]+(?:e[-+]?\d+)?)(?:\s?%|\s[±(].*)?")
 """A cell such as `81.2 ± 1.4`, `<0.001` or `54,500`."""
 _MOST_BARS = 30
 """More than this are too thin in half of the page's width."""
+_MOST_COUNTS = 8
+"""Written side by side in a third of it."""
 
 
 def write_benchmark_report(
@@ -35,11 +37,11 @@ def write_benchmark_report(
 
 
 def _lay_out(items: Sequence[Chart | Heatmap | Table]) -> list[dict[str, Any]]:
-    """Each item's data and width. Small maps stand three abreast where that fills their rows."""
+    """Each item's data and width. Small maps stand three abreast, unless two fill the rows."""
     laid = []
-    for small, group in groupby(items, lambda item: isinstance(item, Heatmap) and not item.counts):
+    for small, group in groupby(items, _is_small):
         run = list(group)
-        thirds = small and (len(run) % 3 == 0 or (len(run) > 4 and len(run) % 2 == 1))
+        thirds = small and len(run) not in (1, 2, 4)
         for item in run:
             if isinstance(item, Table):
                 own = _table(item)
@@ -47,6 +49,10 @@ def _lay_out(items: Sequence[Chart | Heatmap | Table]) -> list[dict[str, Any]]:
                 own = _chart(item) if isinstance(item, Chart) else _heatmap(item)
             laid.append({"title": item.title, "width": "third" if thirds else ""} | own)
     return laid
+
+
+def _is_small(item: Chart | Heatmap | Table) -> bool:
+    return isinstance(item, Heatmap) and not (item.counts and np.size(item.x) > _MOST_COUNTS)
 
 
 def _table(table: Table) -> dict[str, Any]:
