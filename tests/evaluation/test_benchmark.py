@@ -34,6 +34,7 @@ def started(tmp_path, monkeypatch):
     log = tmp_path / "log"
     log.mkdir()
     monkeypatch.setenv("TOY_LOG", str(log))
+    monkeypatch.setenv("LOKY_MAX_CPU_COUNT", "1")  # No worker starts unless a test asks for it.
     monkeypatch.syspath_prepend(TOY)
     monkeypatch.setitem(STUDIES, "toy", "toy_study")
 
@@ -161,6 +162,22 @@ def test_a_killed_run_keeps_what_finished_out_of_order_and_resumes(
     assert started() == [0]
     run_study("toy", source, tmp_path / "whole", jobs=1)
     assert results(output) == results(tmp_path / "whole")
+
+
+def test_a_task_has_one_thread_and_the_caller_gets_its_own_back(source, output, monkeypatch):
+    import torch
+    import toy_study
+
+    seen, run, before = [], toy_study.run, torch.get_num_threads()
+    monkeypatch.setattr(
+        toy_study, "run", lambda *a: seen.append(torch.get_num_threads()) or run(*a)
+    )
+    torch.set_num_threads(2)
+    try:
+        run_study("toy", source, output, quick=True, jobs=1)
+        assert (seen, torch.get_num_threads()) == ([1, 1], 2)
+    finally:
+        torch.set_num_threads(before)
 
 
 def test_a_cluster_gives_the_same_results(source, output, tmp_path):

@@ -2,11 +2,14 @@
 
 import json
 import time
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from os import PathLike
 from pathlib import Path
 from typing import Any
+
+from threadpoolctl import threadpool_limits
 
 from faultshot.atomic import write_atomically
 from faultshot.errors import OutputError
@@ -61,7 +64,9 @@ def run_study(
 
     `methods` replace the paper's field. A setting goes to the study, or else to its methods.
     """
-    module, workers = find_study(study), Workers(jobs, scheduler)
+    module = find_study(study)
+    # Tasks are known to be long, so none is spent on finding out whether workers would pay.
+    workers = Workers(-1 if jobs is None and not scheduler else jobs, scheduler)
     request = make_request(
         study,
         methods=methods,
@@ -136,8 +141,23 @@ def _run_and_save(
 ) -> Path:
     """The worker saves, since its result may wait long for those of earlier tasks."""
     (run, data), (path, task) = shared, item
-    started = time.process_time()
-    finding = run(data, task)
-    seconds = round(time.process_time() - started, 3)
+    with _one_thread():
+        started = time.process_time()
+        finding = run(data, task)
+        seconds = round(time.process_time() - started, 3)
     save_finding(path, Finished(finding, seconds, describe_hardware()))
     return path
+
+
+@contextmanager
+def _one_thread() -> Iterator[None]:
+    """Threads change the order of sums, and training magnifies that into other scores."""
+    import torch
+
+    before = torch.get_num_threads()
+    torch.set_num_threads(1)
+    try:
+        with threadpool_limits(1):
+            yield
+    finally:
+        torch.set_num_threads(before)
