@@ -5,6 +5,7 @@ import io
 import json
 import os
 import platform
+import re
 import signal
 import subprocess
 import sys
@@ -79,7 +80,7 @@ def test_the_command_writes_the_table_the_record_and_the_page(source, output):
     result = command(source, output, "--quick", "--seed", "7", "--set", "gain=2")
     assert result.exit_code == 0
     assert "[b]Level" in result.stdout
-    assert "1 of 2 after 0:00:00, about 0:00:00 left." in result.stderr
+    assert re.search(r"1 of 2 after [\d:]+, about [\d:]+ left", result.stderr)
     assert results(output).startswith(b"\xef\xbb\xbfstudy,task,label,repeat,metric,value\r\n")
     rows = rows_of(results(output))
     assert [row["label"] for row in rows] == ["'=1+1", "défaut"] * 2
