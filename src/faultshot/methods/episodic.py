@@ -177,8 +177,8 @@ class Learner(Generic[Network]):
             optimiser.param_groups[0]["lr"] = settings.learning_rate / 10**decays
             labels = crops.some_labels(settings.ways)
             windows = crops.draw(labels, settings.shots + settings.queries)
-            episode = Episode(windows.unflatten(0, (len(labels), -1)), settings.shots, bfloat16)
-            loss = self.loss(network, episode)
+            grouped = windows.view(len(labels), -1, windows.shape[1])
+            loss = self.loss(network, Episode(grouped, settings.shots, bfloat16))
             optimiser.zero_grad()
             loss.backward()  # type: ignore[no-untyped-call]
             optimiser.step()

@@ -73,14 +73,15 @@ class AdaptingEncoder(EpisodicEncoder[MAML]):
         return logits.cpu().numpy()
 
     def _classify(self, supports: Tensor, queries: Tensor) -> Tensor:
-        """A last layer, from zero, after the test's steps on the embeddings."""
+        """A last layer that starts as the nearest mean, after the test's steps on embeddings."""
         ways, shots, _ = supports.shape
         centre = supports.mean(dim=(0, 1))
         known = (supports - centre).flatten(0, 1)
         wanted = torch.eye(ways).repeat_interleave(shots, dim=0)
         # Means of many windows lie closer together than the windows that the rate was set for.
         rate = ways / known.square().sum(dim=1).mean().clamp_min(1e-12)
-        weight, bias = known.new_zeros(known.shape[1], ways), known.new_zeros(ways)
+        means = supports.mean(dim=1) - centre
+        weight, bias = rate * means.T, -rate * means.square().sum(dim=1) / 2
         for _ in range(self.settings.test_steps):
             error = (wanted - (known @ weight + bias).softmax(dim=1)) / len(known)
             weight += rate * known.T @ error
@@ -108,7 +109,7 @@ def _learner(settings: Settings) -> Learner[MAML]:
             second_order=settings.second_order,
             bfloat16=episode.bfloat16,
         )
-        how = {"fast": True, "bfloat16": episode.bfloat16}
+        how = {"fast": not settings.second_order, "bfloat16": episode.bfloat16}
         logits = functional_call(network, weights, queries, how)
         return functional.cross_entropy(logits, episode.truth)
 

@@ -33,7 +33,7 @@ class RelationNetwork(nn.Module):
         """The backbone's (ways, shots, d) and (n, d) to (n, ways), before the sigmoid."""
         # A convolution of joined maps is the sum of one of each, so none is run for every pair.
         of_labels, of_queries = (
-            functional.conv1d(rows.unflatten(1, (CHANNELS[-1], -1)), taps, padding=1)
+            functional.conv1d(rows.reshape(len(rows), CHANNELS[-1], -1), taps, padding=1)
             for rows, taps in zip(
                 (supports.mean(dim=1), queries), self.joining.weight.chunk(2, dim=1), strict=True
             )

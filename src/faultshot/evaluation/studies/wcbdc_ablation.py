@@ -10,7 +10,7 @@ from faultshot.evaluation.studies import wcbdc_extensions as extensions
 from faultshot.evaluation.studies import wcbdc_figures as figures
 from faultshot.evaluation.studies import wcbdc_tables as tables
 from faultshot.evaluation.studies.base import Finding, Plan, Request
-from faultshot.evaluation.studies.wcbdc_corpus import Splits, fingerprint
+from faultshot.evaluation.studies.wcbdc_corpus import Splits, Windows, fingerprint
 from faultshot.evaluation.studies.wcbdc_protocol import (
     SHOTS,
     Protocol,
@@ -97,7 +97,8 @@ def plan(request: Request) -> Plan:
         name: every[name] for name in chosen("variants", request.settings.variants, [*every])
     }
     prepared = prepare(request)
-    corpora, rigs, notes = {PLAIN: prepared.corpus}, {}, []
+    corpora, notes = {PLAIN: prepared.corpus}, []
+    rigs: Windows = {}
     for name in [name for name in variants if name in extensions.NEEDING_DATA]:
         try:
             if name == "transfer":

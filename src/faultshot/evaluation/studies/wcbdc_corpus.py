@@ -81,7 +81,7 @@ def fingerprint(corpus: Corpus) -> str:
         for windows in (splits.training, splits.validation, splits.test):
             for label, rows in windows.items():
                 digest.update(repr((condition, label, rows.shape)).encode())
-                digest.update(np.ascontiguousarray(rows))
+                digest.update(rows.tobytes())
     return digest.hexdigest()
 
 

@@ -69,7 +69,7 @@ def other_rigs(request: Request, prepared: Prepared) -> tuple[dict[str, FloatArr
     if not sources:
         raise Impossible("name recordings of other machines with the setting other_rigs.")
     own = {material.digest for material in prepared.materials}
-    windows = {}
+    windows: dict[str, FloatArray] = {}
     for number, source in enumerate(sources):
         materials = read_labelled(resolve(source), progress=silent, on_skip=request.on_skip)
         if twins := [material.entry.file for material in materials if material.digest in own]:

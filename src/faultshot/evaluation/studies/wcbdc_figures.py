@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
+from typing import Any
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
@@ -93,9 +94,9 @@ def tsne_section(plan: Plan, findings: Sequence[Finding]) -> Section:
     return Section("Embeddings", text, charts)
 
 
-def _measured(findings: Sequence[Finding], metric: str) -> dict[str, dict[object, list[float]]]:
+def _measured(findings: Sequence[Finding], metric: str) -> dict[str, dict[Any, list[float]]]:
     """The values of all trainings, by entrant and episode."""
-    values: dict[str, dict[object, list[float]]] = defaultdict(lambda: defaultdict(list))
+    values: dict[str, dict[Any, list[float]]] = defaultdict(lambda: defaultdict(list))
     for row in (row for finding in findings for row in finding.rows if row["metric"] == metric):
         values[str(row["method"])][row["episode"]].append(float(row["value"] or 0))
     return dict(values)

@@ -149,10 +149,10 @@ def run(data: Data, task: Task) -> Finding:
         pair = source, target
         for support, shots, shares in _test(trial, classifier, examples, corpus, pair):
             arrays[accuracy_key(support, shots, number)] = shares
-            place = {"method": trial.entrant, "source": source, "target": target}
+            of: dict[str, Plain] = {"method": trial.entrant, "source": source, "target": target}
+            of |= {"support": support, "shots": shots, "test_episodes": shares.shape[1]}
             rows += [
-                {**place, "support": support, "shots": shots, "repeat": repeat}
-                | {"test_episodes": len(own), "metric": "accuracy", "value": float(own.mean())}
+                {**of, "repeat": repeat, "metric": "accuracy", "value": float(own.mean())}
                 for repeat, own in enumerate(shares, 1)
             ]
     source, target = trial.pairs[0]
