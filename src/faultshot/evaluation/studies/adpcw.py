@@ -48,9 +48,7 @@ def quick(request: Request) -> Request:
         request = replace(
             request, method_settings={"piece": QUICK_PIECE, **request.method_settings}
         )
-    return cut_down(
-        request, episodes=250, deep_episodes=60, seeds=2, snr="-10,0", samples="20,100"
-    )
+    return cut_down(request, episodes=250, deep_episodes=60, seeds=2, snr="-10,0", samples="20,100")
 
 
 def plan(request: Request) -> Plan:
@@ -99,7 +97,7 @@ def sections(plan: Plan, findings: Sequence[Finding]) -> list[Section]:
             ],
         ),
         Section("Beside the published figures", _PUBLISHED_TEXT, _published(results, references)),
-        Section("F1 under noise and with few samples", "Bands are 95% intervals.", curves),
+        Section("F1 under noise and with few samples", "Bars are 95% intervals.", curves),
         Section("Size and time", _COST_TEXT, [_costs(results, field)]),
         Section(
             "Confusion matrices",
@@ -109,7 +107,7 @@ def sections(plan: Plan, findings: Sequence[Finding]) -> list[Section]:
         Section(
             "Learned kernels",
             f"Up to {SHOWN_KERNELS} kernels of each first layer, from the first trial at "
-            f"{results.where}. Each is scaled to its peak, and drawn at its number.",
+            f"{results.where}. Each is scaled to its peak. The legend gives its number.",
             [
                 _kernels(results, name)
                 for name in field
@@ -163,7 +161,7 @@ def _kernels(results: Results, name: str) -> Chart:
         Series(str(k + 1), taps[shown], row + 0.48 * kernels[k, shown] / np.abs(kernels[k]).max())
         for row, k in enumerate(spread(len(kernels), SHOWN_KERNELS), start=1)
     ]
-    return Chart(name, "lines", "tap", "kernel", series)
+    return Chart(name, "lines", "tap", "row", series)
 
 
 def _published(results: Results, references: Sequence[str]) -> list[Table]:

@@ -12,10 +12,11 @@ from faultshot.evaluation.studies.adpcw_results import Field, Results, Run, band
 from faultshot.evaluation.studies.adpcw_sweep import Point
 
 _FAULT_TEXT = (
-    "Of the energy in the order spectrum of the squared feature maps, the share within 2% of the "
-    "first three harmonics of the fault's order, averaged over the labels that are not healthy. A "
-    "label that names no part of a bearing takes the orders of both races and the balls. The "
-    "paper does not define its ratio, so its figure need not be comparable."
+    "Of the energy in the order spectrum of the squared feature maps, the share within 2% or one "
+    "bin of the first three harmonics of the fault's order, averaged over the labels that are not "
+    "healthy. Every kernel counts alike, also one that the classifier ignores. A label that names "
+    "no part of a bearing takes the orders of both races and the balls. The paper does not define "
+    "its ratio, so its figure need not be comparable."
 )
 
 
@@ -76,7 +77,7 @@ def scales_and_lengths(results: Results, baselines: Field) -> Section:
     return Section(
         "Scales and lengths during training",
         f"At {results.where}. A length is a learned multiple of its scale, and starts at 8 times "
-        "it, so their correlation is 1 before any training, and a high one is no finding.",
+        "it, so their correlation is nearly 1 before any training, and a high one is no finding.",
         [Table("Over the kernels", ["", "Pearson's r", "length over scale"], rows), *charts],
     )
 
