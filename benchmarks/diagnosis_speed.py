@@ -1,6 +1,6 @@
 """The default diagnosis of an hour of simulated signal, against reading it and taking its FFTs.
 
-python benchmarks/diagnosis_speed.py [--files 720] [--minirocket] [--long]
+python benchmarks/diagnosis_speed.py [--files 720] [--labelled 4] [--minirocket] [--long]
 
 Every command runs in a process of its own, so start-up counts. Peak memory is that of the
 largest process, and needs a POSIX system.
@@ -17,6 +17,7 @@ from pathlib import Path
 
 import numpy as np
 import soundfile
+from scipy import fft
 
 RATE, SECONDS, RPM = 51_200, 5, 1800
 FAULTS = ("healthy", "outer", "inner", "ball", "gear")
@@ -26,6 +27,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--files", type=int, default=720, help="of five seconds each")
     parser.add_argument("--labelled", type=int, default=4, help="recordings of each of five labels")
+    parser.add_argument("--only", default="", help="run only the diagnoses whose title ends so")
     parser.add_argument("--minirocket", action="store_true", help="needs the extra `benchmark`")
     parser.add_argument("--long", action="store_true", help="also all of the signal as one file")
     parser.add_argument("--step", nargs=2, help=argparse.SUPPRESS)
@@ -43,7 +45,6 @@ def main():
         model = ["--model", folder / "model", "--json"]
         today = [*faultshot, "diagnose", folder / "today", *model]
         runs = {
-            "read and FFT, one core": [*step, "read_and_transform", folder],
             "train": [
                 *faultshot,
                 "train",
@@ -70,10 +71,14 @@ def main():
             runs["MiniRocket, train"] = [*step, "train_minirocket", folder]
             runs["MiniRocket, diagnose"] = [*step, "diagnose_minirocket", folder]
         print(f"{describe()}; {options.files} files, {options.files * SECONDS} s at {RATE} Hz")
-        floor = None
+        os.sync()
+        reading = [*step, "read_and_transform", folder]
+        floor = min(measure(reading)[0] for _ in range(2))
+        print(f"{'read and FFT, one core':38}{floor:8.1f} s")
         for title, words in runs.items():
+            if title.startswith("diagnose") and not title.endswith(options.only):
+                continue
             seconds, megabytes = measure(words)
-            floor = floor or seconds
             print(
                 f"{title:38}{seconds:8.1f} s {seconds / floor:6.1f} x {megabytes:6.0f} MB",
                 flush=True,
@@ -125,7 +130,7 @@ def seconds_of(path):
 
 def read_and_transform(folder):
     for path in (folder / "today").iterdir():
-        np.fft.rfft(seconds_of(path))
+        fft.rfft(seconds_of(path))
 
 
 def scaled(path):

@@ -7,7 +7,7 @@ import tempfile
 import time
 import warnings
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
@@ -70,6 +70,20 @@ def one_blas_thread() -> AbstractContextManager[object]:
     """A context for small matrix products, which threads slow down and make less repeatable."""
     limited: AbstractContextManager[object] = _pools().limit(limits=1, user_api="blas")
     return limited
+
+
+@contextmanager
+def one_torch_thread() -> Iterator[None]:
+    """Threads change the order of sums, and training magnifies that into other scores."""
+    import torch
+
+    before = torch.get_num_threads()
+    torch.set_num_threads(1)
+    try:
+        with ThreadpoolController().limit(limits=1):
+            yield
+    finally:
+        torch.set_num_threads(before)
 
 
 @lru_cache(maxsize=1)

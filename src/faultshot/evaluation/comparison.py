@@ -11,7 +11,7 @@ from faultshot.methods import DEFAULT_METHOD
 from faultshot.methods.recipe import Recipe, default_settings
 from faultshot.model.intake import Skip, read_labelled, warn
 from faultshot.model.training import train
-from faultshot.parallel import Workers
+from faultshot.parallel import Workers, one_blas_thread, one_torch_thread
 from faultshot.progress import Progress, silent
 from faultshot.recordings import Entry, Source, resolve
 
@@ -113,6 +113,11 @@ def share_settings(
 def _run(plan: _Plan, task: tuple[str, Fold]) -> tuple[list[Outcome], list[str]]:
     """The outcomes of one method on one fold, and why any recording was left out."""
     method, fold = task
+    with one_torch_thread() if Recipe.of(method).network else one_blas_thread():
+        return _train_and_test(plan, method, fold)
+
+
+def _train_and_test(plan: _Plan, method: str, fold: Fold) -> tuple[list[Outcome], list[str]]:
     skipped: list[str] = []
     model = train(
         [plan.entries[place] for place in fold.train],

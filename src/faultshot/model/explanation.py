@@ -44,13 +44,14 @@ def separating_bands(
         levels - levels.mean()
         for levels in (own, first.bands[: len(own)], second.bands[: len(own)])
     )
-    margin = np.abs(mine - loser) - np.abs(mine - winner)
+    # A band counts only where the recording is at least twice as near to the first.
+    margin = np.abs(mine - loser) - 2 * np.abs(mine - winner)
     evidence = []
     for band in _peaks(margin, LEAST_DECIBELS):
         low, high = edges[band : band + 2]
         apart, off = float(mine[band] - loser[band]), float(abs(mine[band] - winner[band]))
         text = (
-            f"From {low:,.0f} to {high:,.0f} Hz the spectrum, gain aside, is within {off:.0f} dB "
+            f"From {low:,.0f} to {high:,.0f} Hz the spectrum, gain aside, is within {max(off, 1):.0f} dB "
             f"of '{first.label}', and {abs(apart):.0f} dB {'above' if apart > 0 else 'below'} "
             f"the runner-up '{second.label}'."
         )

@@ -15,6 +15,7 @@ from faultshot.model.examples import Material, make_example
 from faultshot.model.frontend import Frontend, convert, length_at
 from faultshot.model.intake import Skip, fitting, read_labelled, warn
 from faultshot.model.model import Model
+from faultshot.parallel import one_blas_thread
 from faultshot.progress import Progress, silent
 from faultshot.recordings import Entry, Source, resolve
 from faultshot.verdicts import is_healthy
@@ -76,10 +77,9 @@ def train(
         data = TrainingSet(layout, signals, [labels.index(label) for label, _ in blocks])
         viewer = recipe.fit(data, Budget(episodes, seed, device, progress))
     frontend = Frontend(viewer, layout, channels)
-    examples = [
-        make_example(material, frontend)
-        for material in progress(materials, total=len(materials), description="Enrolling")
-    ]
+    with one_blas_thread():
+        steps = progress(materials, total=len(materials), description="Enrolling")
+        examples = [make_example(material, frontend) for material in steps]
     return Model(recipe, frontend, examples, trained_labels=labels)
 
 

@@ -12,9 +12,10 @@ from faultshot.atomic import write_atomically
 from faultshot.signals.simulator import simulate
 
 STATES = ("healthy", "outer", "inner", "ball", "gear")
-LABELLED_RPM, TODAY_RPM = 1800, 1500
+LABELLED_RPM, TODAY_RPM = 1800, 1650
 _SAMPLE_RATE = 25_600
-_TEETH = 23
+_MESH = 0.01
+"""In g: a quiet gear, so that the states differ mostly by their impacts."""
 _SETUP = {"channel": 1, "unit": "g", "tach_channel": 2, "pulses_per_rev": 1, "bearing": "6205"}
 
 
@@ -45,7 +46,7 @@ def write_example(folder: Path, *, seed: int) -> ExampleFolder:
 
 
 def _record(folder: Path, file: str, state: str, rpm: float, seed: int) -> dict[str, object]:
-    made = simulate(state, sample_rate=_SAMPLE_RATE, rpm=rpm, seed=seed, teeth=_TEETH)
+    made = simulate(state, sample_rate=_SAMPLE_RATE, rpm=rpm, seed=seed, mesh=_MESH)
     content = io.BytesIO()
     samples = np.column_stack([made.signal, made.tach])
     soundfile.write(content, samples, _SAMPLE_RATE, "FLOAT", format="WAV")

@@ -2,14 +2,11 @@
 
 import json
 import time
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from os import PathLike
 from pathlib import Path
 from typing import Any
-
-from threadpoolctl import threadpool_limits
 
 from faultshot.atomic import write_atomically
 from faultshot.errors import OutputError
@@ -26,7 +23,7 @@ from faultshot.evaluation.benchmark.tidy import tidy_csv
 from faultshot.evaluation.figures import Section
 from faultshot.evaluation.studies.base import Finding, Plan, Task
 from faultshot.model.intake import Skip, warn
-from faultshot.parallel import Workers
+from faultshot.parallel import Workers, one_torch_thread
 from faultshot.progress import Progress, silent
 from faultshot.recordings import Source, resolve
 from faultshot.recordings.public.entries import whole_set
@@ -141,23 +138,9 @@ def _run_and_save(
 ) -> Path:
     """The worker saves, since its result may wait long for those of earlier tasks."""
     (run, data), (path, task) = shared, item
-    with _one_thread():
+    with one_torch_thread():
         started = time.process_time()
         finding = run(data, task)
         seconds = round(time.process_time() - started, 3)
     save_finding(path, Finished(finding, seconds, describe_hardware()))
     return path
-
-
-@contextmanager
-def _one_thread() -> Iterator[None]:
-    """Threads change the order of sums, and training magnifies that into other scores."""
-    import torch
-
-    before = torch.get_num_threads()
-    torch.set_num_threads(1)
-    try:
-        with threadpool_limits(1):
-            yield
-    finally:
-        torch.set_num_threads(before)
