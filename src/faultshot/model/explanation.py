@@ -49,9 +49,9 @@ def separating_bands(
     evidence = []
     for band in _peaks(margin, LEAST_DECIBELS):
         low, high = edges[band : band + 2]
-        apart, off = float(mine[band] - loser[band]), float(abs(mine[band] - winner[band]))
+        apart, off = float(mine[band] - loser[band]), max(1, abs(mine[band] - winner[band]))
         text = (
-            f"From {low:,.0f} to {high:,.0f} Hz the spectrum, gain aside, is within {max(off, 1):.0f} dB "
+            f"From {low:,.0f} to {high:,.0f} Hz the spectrum, gain aside, is within {off:.0f} dB "
             f"of '{first.label}', and {abs(apart):.0f} dB {'above' if apart > 0 else 'below'} "
             f"the runner-up '{second.label}'."
         )
