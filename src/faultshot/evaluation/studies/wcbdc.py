@@ -62,7 +62,7 @@ def sections(plan: Plan, findings: Sequence[Finding]) -> list[Section]:
     matches = [(first, other) for other in scores.entrants if other != first]
     return [
         tables.means_section(scores),
-        *tables.paired_section([tables.lead_table(scores, f"The lead of {first}", matches)]),
+        *tables.paired_section(tables.lead_tables(scores, f"The lead of {first}", matches)),
         tables.pairs_section(scores),
         *figures.curves_section(findings),
         figures.time_frequency_section(plan.data.stretches, plan.data.sample_rate),

@@ -139,10 +139,8 @@ def sections(plan: Plan, findings: Sequence[Finding]) -> list[Section]:
     parts += [("wcbdc", "bdc"), ("wcbdc", "wc"), ("scaled", "baseline"), ("bdc", "scaled")]
     others = [name for name in scores.entrants if not any(name in part for part in parts)]
     added = [*((name, "wcbdc") for name in others), ("transfer", "untrained")]
-    leads = [
-        tables.lead_table(scores, title, [m for m in matches if set(m) <= set(scores.entrants)])
-        for title, matches in (("The paper's two parts", parts), ("The extensions", added))
-    ]
+    leads = tables.lead_tables(scores, "The paper's two parts", parts)
+    leads += tables.lead_tables(scores, "The extensions", added)
     return [
         tables.means_section(scores),
         *tables.paired_section(leads),
@@ -154,24 +152,27 @@ def sections(plan: Plan, findings: Sequence[Finding]) -> list[Section]:
 
 
 def _alignment_section(scores: tables.Scores) -> Section:
-    rows = []
-    for support, seen in (
-        (SOURCE, "None"),
-        (ALIGNED, "Every label"),
-        (ALIGNED_BY_ONE, "One label"),
-    ):
-        row = [seen]
-        for shots in SHOTS:
-            own, plain = (scores.shares["wcbdc", kind, shots] for kind in (support, SOURCE))
-            gain = tables.lead(own, plain) if support != SOURCE else ""
-            row += [tables.overall(own).percent(), gain]
-        rows.append(row)
-    columns = [f"{shots}-shot{what}" for shots in SHOTS for what in (" (%)", " gain")]
+    kinds = {"None": SOURCE, "Every label": ALIGNED, "One label": ALIGNED_BY_ONE}
+    shares = {seen: scores.by_shots("wcbdc", support) for seen, support in kinds.items()}
+    means = Table(
+        "Accuracy of wcbdc (%), with support from the source",
+        ["Unlabelled windows", *(f"{shots}-shot" for shots in SHOTS)],
+        [
+            [seen, *(tables.overall(own[shots]).percent() for shots in SHOTS)]
+            for seen, own in shares.items()
+        ],
+    )
+    plain = shares.pop("None")
+    gains = Table(
+        "The gain from alignment",
+        ["Unlabelled windows", *tables.LEAD_COLUMNS],
+        [[seen, *tables.lead(own, plain)] for seen, own in shares.items()],
+    )
     text = (
         "With support from the source, the target's embeddings are shifted by the mean of the "
         "source's prototypes less the mean of unlabelled windows of the target: its validation "
         "windows, which no test uses. Windows of every label alike are the best case. Those of "
         "one label, the healthy one if any is so named, are what a running machine gives. With "
-        "support from the target the shift would change nothing."
+        "support from the target the shift would change nothing, nor does it change a t-SNE."
     )
-    return Section("Alignment", text, [Table("wcbdc", ["Unlabelled windows", *columns], rows)])
+    return Section("Alignment", text, [means, gains])

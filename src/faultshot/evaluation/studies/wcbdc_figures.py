@@ -52,7 +52,7 @@ def cost_section(findings: Sequence[Finding]) -> Section:
 
 
 def time_frequency_section(stretches: Mapping[str, FloatArray], sample_rate: float) -> Section:
-    """Short-time spectra of standardised signals, on one scale of colours."""
+    """Short-time spectra of standardised signals, in decibels below the strongest point of all."""
     powers = {}
     for title, signal in stretches.items():
         frames = sliding_window_view(signal, FRAME)[:: FRAME // 2][:MOST_FRAMES]
@@ -88,8 +88,8 @@ def tsne_section(plan: Plan, findings: Sequence[Finding]) -> Section:
             ]
             charts.append(Chart(trial.entrant, "points", "t-SNE 1", "t-SNE 2", series))
     text = (
-        f"Test windows of {target}, after training on {source}. t-SNE keeps neighbours together, "
-        "but the distances between its clusters mean nothing."
+        f"Test windows of {target}, with {source} as the source. t-SNE keeps neighbours "
+        "together, but the distances between its clusters mean nothing."
     )
     return Section("Embeddings", text, charts)
 

@@ -19,6 +19,7 @@ Shares = Mapping[Pair, FloatArray]
 """Each pair's accuracies (repeats, episodes)."""
 REFERENCE = "wcbdc"
 CASES = [(support, shots) for support in (TARGET, SOURCE) for shots in SHOTS]
+LEAD_COLUMNS = [name for shots in SHOTS for name in (f"{shots}-shot", "p", "Ahead in")]
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,6 +42,9 @@ class Scores:
                         )
                         shares[trial.entrant, support, shots][source, target] = own
         return cls(dict(shares), plan.data.published)
+
+    def by_shots(self, entrant: str, support: str) -> dict[int, Shares]:
+        return {shots: self.shares[entrant, support, shots] for shots in SHOTS}
 
     @property
     def entrants(self) -> list[str]:
@@ -66,13 +70,16 @@ def difference(first: Shares, second: Shares) -> Shares:
     return {pair: first[pair][:, :n] - second[pair][:, :n] for pair, n in counts.items()}
 
 
-def lead(first: Shares, second: Shares) -> str:
-    """Such as `+3.1 ± 1.2, p = 0.004, ahead in 11 of 12`."""
-    gaps = difference(first, second)
-    mean = overall(gaps)
-    ahead = sum(gap.mean() > 1e-12 for gap in gaps.values())
-    chance = f", p = {mean.p_value:.2g}" * (mean.trials > 1)
-    return f"{mean.percent(signed=True)}{chance}, ahead in {ahead} of {len(gaps)}"
+def lead(first: Mapping[int, Shares], second: Mapping[int, Shares]) -> list[str]:
+    """The cells under `LEAD_COLUMNS`, given both sides' accuracies by shots."""
+    cells = []
+    for shots in SHOTS:
+        gaps = difference(first[shots], second[shots])
+        mean = overall(gaps)
+        ahead = sum(gap.mean() > 1e-12 for gap in gaps.values())
+        chance = f"{mean.p_value:.2g}" if mean.trials > 1 else ""
+        cells += [mean.percent(signed=True), chance, f"{ahead} of {len(gaps)}"]
+    return cells
 
 
 def means_section(scores: Scores) -> Section:
@@ -108,14 +115,20 @@ def means_section(scores: Scores) -> Section:
     )
 
 
-def lead_table(scores: Scores, title: str, matches: Sequence[tuple[str, str]]) -> Table:
-    """For each two entrants, by how many points the first leads."""
-    rows = [
-        [f"{first} less {second}"]
-        + [lead(scores.shares[first, *case], scores.shares[second, *case]) for case in CASES]
-        for first, second in matches
+def lead_tables(scores: Scores, title: str, matches: Sequence[tuple[str, str]]) -> list[Table]:
+    """For each kind of support and each two entrants, by how many points the first leads."""
+    return [
+        Table(
+            f"{title}, with support from the {support}",
+            ["Difference", *LEAD_COLUMNS],
+            [
+                [" less ".join(match), *lead(*(scores.by_shots(name, support) for name in match))]
+                for match in matches
+                if set(match) <= set(scores.entrants)
+            ],
+        )
+        for support in (TARGET, SOURCE)
     ]
-    return Table(title, ["Difference", *map(_heading, CASES)], rows)
 
 
 def paired_section(tables: Sequence[Table]) -> list[Section]:
