@@ -7,25 +7,38 @@ from typing import Any, Literal
 
 Status = Literal["diagnosed", "uncertain", "unknown", "unusable"]
 
-_HEALTHY = {"healthy", "health", "normal", "good", "ok", "baseline", "no fault"}
+_HEALTHY = {"health", "normal", "good", "ok", "baseline", "no fault", "fault free"}
+"""These count only by themselves: `leak, normal load` is a fault."""
+_DENIALS = {"not", "non", "no", "un", "less"}
 _FAULT_WORDS = {
     "outer": "outer|bpfo",
     "inner": "inner|bpfi",
-    "ball": "ball(?!.?bearing)|roller(?!.?bearing)|rolling.element|bsf",
-    "cage": "cage|ftf",
-    "other": "gear(?!box)|tooth|teeth|balance|align|loose|bent|rub|cavit",
+    "ball": "ball(?!.?bearing)|roller(?!.?bearing)|rolling element|bsf",
+    "cage": "(?<!squirrel )cage|ftf",
+    "other": "gear(?!box)|tooth|teeth|(un|im)balance|misalign|loose|bent|rub|cavit|pit|chip|crack",
 }
+_DAMAGE = "(?<!no )fault(?! free)|defect|damage|broken|wear|worn|spall"
 
 
 def is_healthy(label: str) -> bool:
-    """Whether a user's label names the fault-free state."""
-    return label.casefold().replace("_", " ").replace("-", " ") in _HEALTHY
+    """Whether a user's label names the fault-free state, as `Normal 2` and `healthy pump` do."""
+    words = _words(label)
+    if " ".join(words) in _HEALTHY:
+        return True
+    return "healthy" in words and not _DENIALS & set(words) and not fault_named(label)
 
 
 def fault_named(label: str) -> str | None:
-    """The one kind of fault that a user's label spells out, if it does."""
-    kinds = {kind for kind, words in _FAULT_WORDS.items() if re.search(words, label.casefold())}
-    return kinds.pop() if len(kinds) == 1 else "other" if kinds else None
+    """The part of a bearing that a user's label spells out, or `other` for any other fault."""
+    text = " ".join(_words(label))
+    kinds = {kind for kind, starts in _FAULT_WORDS.items() if re.search(rf"\b({starts})", text)}
+    if len(kinds) == 1:
+        return kinds.pop()
+    return "other" if kinds or re.search(rf"\b({_DAMAGE})", text) else None
+
+
+def _words(label: str) -> list[str]:
+    return re.findall(r"[^\W\d_]+", label.casefold())
 
 
 @dataclass(frozen=True)

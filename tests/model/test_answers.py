@@ -188,3 +188,36 @@ def test_real_bearings_are_named_at_two_unlabelled_speeds(data):
     scores = evaluation.results[0].scores
     assert scores["right"].value > 0.9
     assert scores["wrong"].value == 0
+
+
+def test_a_new_tone_is_not_cleared(model, record):
+    sound = record("healthy", seed=1)
+    tone = 4 * sound.signal.std() * np.sin(2 * np.pi * 1234 / 12_800 * np.arange(38_400))
+    assert one(model, sound).verdict == "healthy"
+    assert one(model, replace(sound, signal=sound.signal + tone)).verdict is None
+
+
+@pytest.mark.parametrize("kind", ["hum", "drift"])
+def test_a_loose_lead_is_not_cleared(with_orders, kind):
+    noise = np.random.default_rng(0).normal(size=38_400)
+    hum = np.sin(2 * np.pi * 50 / 12_800 * np.arange(38_400)) + 0.1 * noise
+    signal = hum if kind == "hum" else noise.cumsum()
+    lead = Recording(signal, 12_800, rpm=1750, orders=FaultOrders(*B6205))
+    assert one(with_orders, lead).status == faultshot.diagnose(lead)[0].status == "unknown"
+
+
+def test_labels_at_different_speeds_raise_an_alert(record):
+    model = faultshot.train([record("healthy"), record("outer", rpm=1500)])
+    assert "No example of 'outer' is near" in one(model, record("healthy", seed=1)).alerts[0]
+
+
+def test_a_window_of_under_a_turn_goes_by_the_views_in_hz(model, record):
+    assert one(model, record("outer", seed=1, known={"rpm": 2})).verdict == "outer"
+
+
+def test_a_healthy_only_model_does_not_clear_a_real_gearbox_with_faults(data):
+    setup = {"channel": 2, "tach_channel": 3, "pulses_per_rev": 10}
+    model = faultshot.train(data / "phm2009/spur1_40hz_high_1.flac", label="healthy", **setup)
+    sound, *faulty = model.diagnose(sorted(data.glob("phm2009/spur?_40hz_high_2.flac")), **setup)
+    assert sound.verdict == "healthy"
+    assert sum(answer.status == "unknown" for answer in faulty) >= 6

@@ -126,3 +126,10 @@ def test_a_model_of_format_version_1_gives_its_recorded_answers(method, tmp_path
         (fault, "1800 rpm", f"part {fault}") for fault in ("healthy", "outer")
     ]
     assert model.healthy_profile().envelope is not None
+
+
+def test_one_very_low_sample_rate_does_not_drag_the_model_down(record):
+    reasons = []
+    slow = record("healthy", rate=1000, known={"file": "slow.wav"})
+    model = faultshot.train([slow, *map(record, FAULTS)], on_skip=reasons.append)
+    assert model.sample_rate == 12_800 and "slow.wav" in reasons[0]

@@ -27,7 +27,7 @@ def test_trust_is_the_minimum_that_scipy_finds():
     def loss(change):
         own = prior * np.exp(change)
         logits = -own.sum() * np.log(distances @ own / own.sum() + trust.NEAREST)
-        pull = trust.BALANCE_PRIOR * np.sum((change - change.mean()) ** 2)
+        pull = trust.BALANCE_PRIORS[True] * np.sum((change - change.mean()) ** 2)
         pull += trust.LEVEL_PRIOR * 3 * change.mean() ** 2
         return pull / 2 - log_softmax(logits, axis=1)[np.arange(80), labels].sum()
 
@@ -37,6 +37,7 @@ def test_trust_is_the_minimum_that_scipy_finds():
         labels=labels,
         weights=np.ones(80),
         prior=prior,
+        strict=True,
     )
     np.testing.assert_allclose(found, prior * np.exp(minimize(loss, np.zeros(3)).x), rtol=0.01)
     assert found[0] > found[1] > found[2]

@@ -23,6 +23,8 @@ ANSWERS = {
         ("hhhhhhhhoo", ("diagnosed", "outer")),
         ("hhhhhhhhho", ("uncertain", None)),
         ("hhhhhhhh??", ("unknown", None)),
+        ("hh?h?hhhhh", ("unknown", None)),
+        ("hhhhhhhhh?", ("unknown", None)),
         ("hhhh?hhhhh", ("diagnosed", "healthy")),
         ("hhhxxhhhhh", ("diagnosed", "healthy")),
         ("ooooiooooo", ("diagnosed", "outer")),

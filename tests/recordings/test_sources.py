@@ -178,3 +178,21 @@ def test_spellings_of_a_label_are_one_whatever_the_order(make):
     assert label_key("de\u0301faut") == label_key("DÉFAUT")
     entries = [resolve("a.wav", label=label)[0] for label in ("Outer", "outer", "OUTER")]
     assert len({entry.label for order in (entries, entries[::-1]) for entry in resolve(order)}) == 1
+
+
+def test_a_label_s_own_folder_gives_conditions_and_not_labels(tmp_path):
+    for name in ("healthy/1200", "healthy/1500", "new/900rpm"):
+        (tmp_path / name).mkdir(parents=True)
+        (tmp_path / name / "a.wav").touch()
+    assert summary(resolve([tmp_path / "healthy", tmp_path / "new"])) == [
+        ("a.wav", "healthy", "1200"),
+        ("a.wav", "healthy", "1500"),
+        ("a.wav", None, "900rpm"),
+    ]
+    assert summary(resolve(tmp_path / "new", label="rub")) == [("a.wav", "rub", "900rpm")]
+
+
+def test_a_start_past_the_end_is_an_input_error_in_blocks_too(record):
+    (entry,) = resolve(record("healthy", seconds=1, known={"file": "a.wav"}), start=5)
+    with pytest.raises(InputError, match=r"a\.wav"):
+        list(entry.blocks(10))

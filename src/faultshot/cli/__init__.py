@@ -39,6 +39,9 @@ def main() -> None:
     except FaultshotError as error:
         complain(str(error))
         sys.exit(2 if isinstance(error, UsageError) else 1)
+    except OSError as error:
+        complain(f"{error.filename or 'A file'} could not be used: {error.strerror or error}.")
+        sys.exit(1)
     except MemoryError:
         complain("The memory ran out. Use fewer recordings, a smaller --window or fewer --jobs.")
         sys.exit(1)

@@ -86,7 +86,7 @@ def _list(model: "Model", *, as_json: bool) -> None:
         if as_json:
             print_json(values)
         rows.add_row(
-            *(text(f"{v:.4g}" if isinstance(v, float) else v or "") for v in values.values())
+            *(text(f"{v:.5g}" if isinstance(v, float) else v or "") for v in values.values())
         )
     if not as_json:
         show(rows)

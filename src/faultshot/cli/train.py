@@ -8,6 +8,7 @@ import typer
 from faultshot.cli import options
 from faultshot.cli.terminal import Skips, counted, progress, say
 from faultshot.methods import DEFAULT_METHOD, METHODS
+from faultshot.verdicts import is_healthy
 
 
 @options.with_columns
@@ -34,7 +35,6 @@ def train(
 ) -> None:
     """Learn the labels of some recordings, and write a model."""
     from faultshot.model import storage, training
-    from faultshot.model.model import load
 
     options.check_output(output, force=force)
     skips = Skips()
@@ -46,7 +46,7 @@ def train(
         seed=seed,
         device=device,
         settings=options.parse_settings(settings),
-        encoder=load(encoder, device=device) if encoder else None,
+        encoder=encoder,
         progress=progress,
         on_skip=skips,
         **columns,
@@ -60,4 +60,6 @@ def train(
     )
     if len(model.labels) == 1:
         say("With one label, it tells familiar from unknown. Enrol faults as you meet them.")
+    elif not any(map(is_healthy, model.labels)):
+        say("No label reads as healthy. Name the sound state so, for a stricter all-clear.")
     skips.finish()

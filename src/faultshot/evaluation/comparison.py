@@ -1,7 +1,7 @@
 """Comparing methods on a user's own recordings."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import product
 
 from faultshot.errors import InputError, UsageError
@@ -9,6 +9,7 @@ from faultshot.evaluation.results import Evaluation, MethodResult, Outcome
 from faultshot.evaluation.splits import SPLITS, Fold, choose_folds, recording_numbers
 from faultshot.methods import DEFAULT_METHOD
 from faultshot.methods.recipe import Recipe, default_settings
+from faultshot.model.examples import speed_steps
 from faultshot.model.intake import Skip, read_labelled, warn
 from faultshot.model.training import train
 from faultshot.parallel import Workers, one_blas_thread, one_torch_thread
@@ -64,7 +65,11 @@ def evaluate(
     materials = read_labelled(resolve(source, **columns), progress=progress, on_skip=skip)
     entries = [material.entry for material in materials]
     recordings = recording_numbers(entries, [material.digest for material in materials])
+    if not any(entry.condition for entry in entries):
+        entries = _by_speed(entries, [material.blocks[0].rpm for material in materials])
     del materials
+    if len({entry.label for entry in entries}) < 2:
+        raise InputError("An evaluation needs usable recordings of two labels or more.")
     split, folds = choose_folds(entries, recordings, split, train_on_one=train_on_one)
 
     plan = _Plan(entries, recordings, own_settings, window, episodes, seed, device)
@@ -89,6 +94,14 @@ def evaluate(
     proves = SPLITS[split].proves + f" Each model learned from one {split} a label." * train_on_one
     results = tuple(MethodResult(name, labels, tuple(outcomes[name])) for name in names)
     return Evaluation(split, proves, SPLITS[split].does_not_prove, tuple(notes), results)
+
+
+def _by_speed(entries: Sequence[Entry], speeds: Sequence[float | None]) -> list[Entry]:
+    """The entries, with their speeds as conditions."""
+    return [
+        replace(entry, setup=replace(entry.setup, condition=f"{step:.0f} rpm" if step else None))
+        for entry, step in zip(entries, speed_steps(speeds), strict=True)
+    ]
 
 
 def share_settings(
@@ -119,16 +132,19 @@ def _run(plan: _Plan, task: tuple[str, Fold]) -> tuple[list[Outcome], list[str]]
 
 def _train_and_test(plan: _Plan, method: str, fold: Fold) -> tuple[list[Outcome], list[str]]:
     skipped: list[str] = []
-    model = train(
-        [plan.entries[place] for place in fold.train],
-        method=method,
-        window=plan.window,
-        episodes=plan.episodes,
-        seed=plan.seed,
-        device=plan.device,
-        settings=plan.settings[method],
-        on_skip=skipped.append,
-    )
+    try:
+        model = train(
+            [plan.entries[place] for place in fold.train],
+            method=method,
+            window=plan.window,
+            episodes=plan.episodes,
+            seed=plan.seed,
+            device=plan.device,
+            settings=plan.settings[method],
+            on_skip=skipped.append,
+        )
+    except InputError as error:
+        raise InputError(" ".join([*skipped[:1], str(error)])) from error
     tests = [plan.entries[place] for place in fold.test]
     outcomes = []
     for place, entry, answer in zip(fold.test, tests, model.diagnose(tests, jobs=1), strict=True):

@@ -96,6 +96,8 @@ class FaultClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
 
     def _recordings(self, X: Any) -> list[Recording]:
         rows = list(X.to_numpy() if hasattr(X, "to_numpy") else X)
+        if not rows:
+            raise InputError("X has no rows.")
         if all(isinstance(row, Recording) for row in rows):
             return [replace(row, rpm=row.rpm or self.rpm) for row in rows]
         if self.sample_rate is None:

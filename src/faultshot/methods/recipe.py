@@ -55,7 +55,9 @@ class Recipe:
             name: parse_setting(name, given[name], defaults[name]) for name in given
         }
         module = _module(method)
-        common = {name: values.pop(name) for name in asdict(NetworkSettings()) if name in values}
+        common: dict[str, Any] = {
+            name: values.pop(name) for name in asdict(NetworkSettings()) if name in values
+        }
         return cls(method, module.Settings(**values), NetworkSettings(**common) if common else None)
 
     @property

@@ -24,6 +24,8 @@ ORDER_EDGES = np.arange(3, 48 * 12 + 4) / 12
 ENVELOPES = 4
 ENVELOPE_EDGES = np.arange(3, 20 * 16 + 4) / 16
 """Sixteenths of an order, up to 20: three harmonics of most bearings' fault orders."""
+FEWEST_TURNS = 1
+"""In a window with fewer, no order can be told from the next."""
 PAIRS = np.triu_indices(BANDS, 1)
 
 _TINY = np.float32(1e-12)
@@ -55,7 +57,7 @@ def measure(
     floor = rebin(logs, np.linspace(0, logs.shape[1], sizes["floor"] + 1))
     lines = np.log(rebin(power, np.linspace(0, logs.shape[1], sizes["lines"] + 1)) + _TINY)
     tracked = np.full((count, sizes["orders"] + sizes["envelope"]), np.nan, np.float32)
-    if rotations is not None:
+    if rotations is not None and min(r.total_turns for r in rotations) >= FEWEST_TURNS:
         envelopes = _envelopes(spectrum, floor)
         alike = all(r.is_steady and math.isclose(r.rpm, rotations[0].rpm) for r in rotations)
         for row, rotation in enumerate(rotations[:1] if alike else rotations):

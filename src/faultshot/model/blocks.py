@@ -4,13 +4,18 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 
+from numpy.lib.stride_tricks import sliding_window_view
+
 from faultshot.physics.bearing import BearingFindings, examine_bearing
 from faultshot.physics.indicators import Indicators, measure_indicators
 from faultshot.recordings import Entry, Recording, match_channels, screen, speed_problems
+from faultshot.signals.spectra import amplitude_spectrum
 from faultshot.signals.speed import Rotation, find_rotation
+from faultshot.signals.windows import standardise
 
 BLOCK_SECONDS = 10
 """Long enough to resolve fault lines, and short enough to tell when a fault began."""
+TONE_SECONDS = 2
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,6 +49,16 @@ class Block:
             measure_indicators(row, sample_rate=own.sample_rate, channel=name, unit=unit)
             for row, name, unit in zip(own.signal, own.channels, own.units, strict=True)
         )
+
+    @cached_property
+    def tones(self) -> tuple[float, ...]:
+        """The share of each channel's power that its strongest line holds."""
+        rate = self.recording.sample_rate
+        signal = standardise(self.recording.signal[:, : round(TONE_SECONDS * rate)])
+        segment = max(16, round(TONE_SECONDS * rate / 8))
+        power = amplitude_spectrum(signal, sample_rate=rate, segment=segment).values ** 2
+        lines = sliding_window_view(power, 4, axis=1).sum(axis=2)  # The width of a Hann peak.
+        return tuple((lines.max(axis=1) / (power.sum(axis=1) + 1e-12)).tolist())
 
     @property
     def rpm(self) -> float | None:

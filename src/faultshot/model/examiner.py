@@ -9,12 +9,13 @@ from faultshot.methods.recipe import Recipe
 from faultshot.methods.views import NetworkViewer
 from faultshot.model import explanation
 from faultshot.model.alignment import companions, shift_for
+from faultshot.model.all_clear import check_all_clear
 from faultshot.model.blocks import Block
 from faultshot.model.diagnosis import Diagnosis, unusable
 from faultshot.model.examples import BAND_SHARE, band_levels, seen_lines
 from faultshot.model.frontend import LEAST_BAND, NEARLY_ALL, Embedded, why_unfit
 from faultshot.model.head import Weighing
-from faultshot.model.judgement import Judgement, by_lines, by_views, check_smoothness, cross_check
+from faultshot.model.judgement import Judgement, by_lines, by_views, cross_check
 from faultshot.model.library import Library
 from faultshot.model.trust import softmax
 from faultshot.physics.gears import gear_evidence
@@ -72,8 +73,12 @@ class ModelExaminer:
         weighing = fitted.head.weigh(points, far=far)
         kinship = 1.0
         if fitted.kin:
-            kinship = fitted.kin.kinship(views)
-            weighing = replace(weighing, novelty=max(weighing.novelty, fitted.kin.novelty(kinship)))
+            each = fitted.kin.kinship(views)
+            best = int(weighing.probabilities.argmax())
+            strange = library.strangeness(fitted, points, best, block.rpm)
+            novelty = max(weighing.novelty, fitted.kin.novelty(each), strange)
+            # One sensor that knows the machine is enough to say that it is no other.
+            weighing, kinship = replace(weighing, novelty=novelty), float(each.max())
 
         lines = seen_lines(block)
         if self.recipe.published:
@@ -84,11 +89,11 @@ class ModelExaminer:
             judgement = by_views(weighing, labels)
         if lines:
             judgement = cross_check(judgement, labels, library.patterns, lines)
-        judgement = check_smoothness(judgement, labels, library.kurtoses, block.indicators)
+        label, chance = labels[judgement.best], judgement.probabilities.max()
+        judgement = check_all_clear(judgement, label, library.of(judgement.best), block)
 
         point = fitted.head.joined([own.mean(axis=0) for own in points])
         distances = np.square(fitted.points - point).sum(axis=1) / 2
-        label, chance = labels[judgement.best], judgement.probabilities.max()
         said = f"Diagnosed as '{label}', with a probability of {_percent(chance)}."
         if len(labels) == 1:
             said = f"Like the enrolled examples of '{label}'."
@@ -107,7 +112,7 @@ class ModelExaminer:
             ),
             alerts=(
                 *explanation.level_alerts(library, block.indicators, block.rpm),
-                *explanation.speed_alerts(library, block),
+                *explanation.speed_alerts(library, judgement.best, block.rpm),
             ),
         )
 

@@ -1,7 +1,7 @@
 """What a model keeps of each labelled recording, and how it is taken from the file."""
 
 import hashlib
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -45,6 +45,8 @@ class Example:
     levels: tuple[float, ...]
     """The RMS of each channel."""
     kurtoses: tuple[float, ...]
+    tones: tuple[float, ...]
+    """The share of each channel's power in its strongest line."""
     units: tuple[str | None, ...]
     lines: Mapping[str, float]
     """From 0 to 1, how surely each fault's lines show. Empty where that could not be told."""
@@ -115,6 +117,7 @@ def make_example(material: Material, frontend: Frontend) -> Example:
         seconds=sum(block.recording.seconds for block in blocks),
         levels=tuple(levels.tolist()),
         kurtoses=tuple(kurtoses.tolist()),
+        tones=tuple(np.max([block.tones for block in blocks], axis=0).tolist()),
         units=middle.recording.units,
         lines={
             fault: float(np.mean([pattern[fault] for pattern in patterns]))
@@ -142,8 +145,17 @@ def band_levels(block: Block, sample_rate: float) -> FloatArray:
     return levels
 
 
-def same_speed(rpm: float | None, other: float | None) -> bool:
-    return bool(rpm and other and abs(rpm / other - 1) <= SAME_SPEED)
+def same_speed(rpm: float | None, other: float | None, within: float = SAME_SPEED) -> bool:
+    return bool(rpm and other and abs(rpm / other - 1) <= within)
+
+
+def speed_steps(speeds: Sequence[float | None]) -> list[float | None]:
+    """For each speed, the lowest of those that count as one condition with it."""
+    steps: dict[float | None, float] = {}
+    first = 0.0
+    for rpm in sorted(filter(None, speeds)):
+        steps[rpm] = first = first if same_speed(rpm, first) else rpm
+    return [steps.get(rpm) for rpm in speeds]
 
 
 def seen_lines(block: Block) -> Mapping[str, float]:

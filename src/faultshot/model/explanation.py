@@ -5,10 +5,10 @@ from collections.abc import Sequence
 import numpy as np
 
 from faultshot.arrays import FloatArray
-from faultshot.model.blocks import Block
 from faultshot.model.examples import Example
 from faultshot.model.library import Library
 from faultshot.physics.indicators import Indicators, parse_unit
+from faultshot.physics.line_evidence import listing
 from faultshot.signals.spectra import Spectrum
 from faultshot.verdicts import Evidence
 
@@ -21,6 +21,7 @@ FAR_SPEED = 0.22
 """The logarithm of the ratio, a quarter, past which a speed is far outside the labelled ones."""
 LOUD = 2.5
 """Times the healthy level, or 8 dB: more than the step from one ISO 20816 zone to the next."""
+QUIET = 0.1
 
 
 def nearest_examples(library: Library, distances: FloatArray) -> list[Evidence]:
@@ -85,12 +86,17 @@ def separating_orders(own: Spectrum, first: Example, second: Example) -> list[Ev
     return evidence
 
 
-def speed_alerts(library: Library, block: Block) -> list[str]:
-    if not (library.speeds and library.beyond(block.rpm) > FAR_SPEED):
+def speed_alerts(library: Library, label: int, rpm: float | None) -> list[str]:
+    if lacking := library.confounded(label, rpm):
+        return [
+            f"No example of {listing([repr(label) for label in lacking])} is near {rpm:.0f} rpm, "
+            "so the labels that have this speed are favoured. Enrol every label at the same speeds."
+        ]
+    if not (library.speeds and library.beyond(rpm) > FAR_SPEED):
         return []
-    low, high = (f"{rpm:.0f}" for rpm in library.speeds)
+    low, high = (f"{speed:.0f}" for speed in library.speeds)
     return [
-        f"The speed of {block.rpm:.0f} rpm is far outside the labelled range "
+        f"The speed of {rpm:.0f} rpm is far outside the labelled range "
         f"({low if low == high else f'{low} to {high}'} rpm). Enrol examples nearer to it."
     ]
 
@@ -98,15 +104,20 @@ def speed_alerts(library: Library, block: Block) -> list[str]:
 def level_alerts(
     library: Library, indicators: Sequence[Indicators], rpm: float | None
 ) -> list[str]:
-    """Verdicts ignore gain, so a level far above the healthy example's is said apart."""
+    """Verdicts ignore gain, so a level far from the healthy example's is said apart."""
     healthy = library.healthy(rpm)
     reference = healthy or max(library.examples, key=lambda example: example.levels[0])
     whose = f"the {'healthy' if healthy else 'loudest enrolled'} example {reference.file}"
     alerts = []
     for own, level, unit in zip(indicators, reference.levels, reference.units, strict=True):
         ratio = own.rms / level * _conversion(own.unit, unit)
-        if ratio > LOUD:
-            where = f" of channel {own.channel}" * (len(indicators) > 1)
+        where = f" of channel {own.channel}" * (len(indicators) > 1)
+        if healthy and 0 < ratio < QUIET:
+            alerts.append(
+                f"The level{where} is only {ratio:.1%} of that of {whose}. Unless the gain or the "
+                "unit has changed, check the sensor, and that the machine was running."
+            )
+        elif ratio > LOUD:
             alerts.append(
                 f"The level{where} is {ratio:.1f} times that of {whose}. Unless the gain or the "
                 "unit has changed, look at the machine whatever the verdict."

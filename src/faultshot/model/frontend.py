@@ -139,8 +139,7 @@ def why_unfit(block: Block, layout: Layout, *, least_band: float) -> str | None:
     if rate < least_band * layout.sample_rate:
         return (
             f"Its sample rate of {rate:g} Hz lacks frequencies that the model uses. Record at "
-            f"{layout.sample_rate:g} Hz, or train a model on recordings of which one is at "
-            f"{rate:g} Hz."
+            f"{layout.sample_rate:g} Hz, or train a model on recordings at {rate:g} Hz."
         )
     if layout.rpm and not block.rotation:
         return "Order tracking needs the shaft's speed. Pass --rpm or --tach-channel."

@@ -54,11 +54,21 @@ class Head:
         """The rows' points in each space."""
         return _place(self.spaces, views)
 
+    def scatter(self, views: Sequence[View], means: Sequence[View], owners: IntArray) -> FloatArray:
+        """`Space.scatter` over all views. NaN for a mean of one row."""
+        rows, centres = ({view.name: view.values for view in own} for own in (views, means))
+        each = [space.scatter(rows[n], centres[n], owners) for n, space in self.spaces.items()]
+        scatter: FloatArray = _filled(np.stack(each, axis=-1)) @ self.trust / self.trust.sum()
+        return scatter
+
     def joined(self, points: Sequence[FloatArray]) -> FloatArray:
         """(n, d), such that half the squared distance between two rows is the head's distance."""
         shares = np.sqrt(self.trust / self.trust.sum(), dtype=np.float32)
-        whole = np.hstack([share * own for share, own in zip(shares, points, strict=True)])
-        return np.nan_to_num(whole, copy=False)
+        whole: FloatArray = np.hstack(
+            [share * own for share, own in zip(shares, points, strict=True)]
+        )
+        whole[np.isnan(whole)] = 0
+        return whole
 
 
 def fit_head(views: Sequence[View], origins: Origins) -> Head:
@@ -73,7 +83,12 @@ def fit_head(views: Sequence[View], origins: Origins) -> Head:
         # Across conditions a recording's windows all err alike, so together they count once.
         weights = 1 / np.bincount(recordings)[recordings] if strict else np.ones(len(rows))
         trust = fit_trust(
-            distances, candidates=candidates, labels=labels, weights=weights, prior=prior
+            distances,
+            candidates=candidates,
+            labels=labels,
+            weights=weights,
+            prior=prior,
+            strict=bool(strict),
         )
         if not strict:
             # Success within a condition says nothing about the next one. Failure does.
@@ -114,9 +129,14 @@ def _place(spaces: Mapping[str, Space], views: Sequence[View]) -> list[FloatArra
 
 def _distances(spaces: Mapping[str, Space], points: Sequence[FloatArray]) -> FloatArray:
     """(n, labels, views). Where a row or a label lacks a view, the other views stand in."""
-    each = np.stack(list(map(Space.distances, spaces.values(), points)), axis=-1)
+    return _filled(np.stack(list(map(Space.distances, spaces.values(), points)), axis=-1))
+
+
+def _filled(each: FloatArray) -> FloatArray:
+    """(..., views), with the mean of the known views in place of NaN."""
     known = np.isfinite(each)
-    others = np.nansum(each, axis=-1, keepdims=True) / known.sum(axis=-1, keepdims=True).clip(1)
+    counts = known.sum(axis=-1, keepdims=True)
+    others = np.nansum(each, axis=-1, keepdims=True) / np.where(counts > 0, counts, np.nan)
     return np.where(known, each, others)
 
 

@@ -9,7 +9,6 @@ from faultshot.arrays import BoolArray, FloatArray
 from faultshot.model.head import Weighing
 from faultshot.model.patterns import Patterns
 from faultshot.physics.families import SURE, SUSPECT
-from faultshot.physics.indicators import Indicators
 from faultshot.physics.line_evidence import PARTS, listing
 from faultshot.verdicts import Evidence, Status, fault_named, is_healthy
 
@@ -19,8 +18,6 @@ FAMILIAR = 0.5
 """The novelty from which a signal is like none of the labels."""
 KIN = 0.45
 """The kinship from which a strange signal may be a new fault on a machine that the model knows."""
-SMOOTH, ROUGHER = 5, 1.7
-"""Impacts lift the kurtosis of noise, 3, past the first, and a label's own by the second."""
 _FLATTEN = 0.25
 """On a signal that they do not know, the views' odds count only to this power."""
 
@@ -142,31 +139,6 @@ def cross_check(
     if max(lines.values()) < SUSPECT and (named in PARTS or patterns.shows(judgement.best)):
         note = Evidence("disagreement", f"{opening} no fault lines to confirm that.")
         return replace(judgement, evidence=(note, *judgement.evidence))
-    return judgement
-
-
-def check_smoothness(
-    judgement: Judgement,
-    labels: Sequence[str],
-    kurtoses: FloatArray,
-    indicators: Sequence[Indicators],
-) -> Judgement:
-    """Clear no signal with impacts that the label's `kurtoses` (labels, channels) lack.
-
-    A fault that was never enrolled is often nearest to healthy, and missing it costs the most.
-    """
-    label = labels[judgement.best]
-    by_absence = any(e.kind == "pattern" and not e.values["faults"] for e in judgement.evidence)
-    if judgement.status != "diagnosed" or not (is_healthy(label) or by_absence):
-        return judgement
-    for own, usual in zip(indicators, kurtoses[judgement.best], strict=True):
-        if own.kurtosis and own.kurtosis > max(SMOOTH, ROUGHER * usual):
-            reason = (
-                f"It is nearest to '{label}', but has impacts that those examples lack: a kurtosis "
-                f"of {own.kurtosis:.1f} against {usual:.1f}. It may be a fault that was never "
-                "enrolled, or knocks on the sensor."
-            )
-            return judgement.withheld(reason)
     return judgement
 
 

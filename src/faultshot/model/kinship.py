@@ -24,12 +24,18 @@ class Kin:
 
     signatures: FloatArray
     """(examples, d)."""
+    channels: int
     limit: float
     """The kinship below which a recording is from another machine."""
 
     @classmethod
     def of(
-        cls, means: Sequence[View], owners: IntArray, rows: Sequence[View], labels: IntArray
+        cls,
+        means: Sequence[View],
+        owners: IntArray,
+        rows: Sequence[View],
+        labels: IntArray,
+        channels: int,
     ) -> "Kin | None":
         """From each example's mean and its single rows. None if no view tells machines apart."""
         if not any(view.is_signature for view in means):
@@ -37,15 +43,19 @@ class Kin:
         signatures = _signatures(means)
         others = (labels[:, None] != owners) | (owners.max() == 0)
         usual = np.median(np.where(others, _signatures(rows) @ signatures.T, -1).max(axis=1))
-        return cls(signatures, min(MOST, SHARE * float(usual)))
+        return cls(signatures, channels, min(MOST, SHARE * float(usual)))
 
-    def kinship(self, views: Sequence[View]) -> float:
-        """The best correlation of a recording's resonances with any example's, up to 1."""
-        return float(np.max(self.signatures @ _signatures(views).mean(axis=0)))
+    def kinship(self, views: Sequence[View]) -> FloatArray:
+        """(channels,): the correlation of a recording's resonances with the nearest example's."""
+        products = self.signatures * _signatures(views).mean(axis=0)
+        each = products.reshape(len(products), self.channels, -1).sum(axis=2) * self.channels
+        nearest: FloatArray = each[each.sum(axis=1).argmax()]
+        return nearest
 
-    def novelty(self, kinship: float) -> float:
+    def novelty(self, kinship: FloatArray) -> float:
         """0 for a machine of the examples, and from 0.5 to 1 for another."""
-        return 0 if kinship >= self.limit else min(1, 0.5 + self.limit - kinship)
+        short = self.limit - float(kinship.mean())
+        return 0 if short <= 0 else min(1, 0.5 + short)
 
 
 def _signatures(views: Sequence[View]) -> FloatArray:

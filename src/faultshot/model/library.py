@@ -9,13 +9,19 @@ import numpy as np
 
 from faultshot.arrays import FloatArray, IntArray
 from faultshot.methods.views import View
-from faultshot.model.examples import Example, same_speed
+from faultshot.model.examples import Example, same_speed, speed_steps
 from faultshot.model.folds import Origins
 from faultshot.model.frontend import Embedded, Frontend
 from faultshot.model.head import Head, fit_head
 from faultshot.model.kinship import Kin
+from faultshot.model.limits import novelty
 from faultshot.model.patterns import Patterns
 from faultshot.verdicts import is_healthy
+
+VERY_SPEED = 0.01
+"""An induction motor slips by more between two loads, so within this share the load is alike."""
+REACH = 0.13
+"""The share of its own windows' likeness that a state may lose at the very same speed."""
 
 
 @dataclass(frozen=True)
@@ -36,6 +42,8 @@ class Fitted:
     head: Head
     points: FloatArray
     """(examples, d)."""
+    scatter: FloatArray
+    """(examples,): the distance at which another row of the same recording would lie."""
     kin: Kin | None
 
 
@@ -77,8 +85,9 @@ class Library:
                 views, Origins(self.owners[rows], rows, self._conditions()[rows], specimens[rows])
             )
             means = self.frontend.views(self._means, scope.band)
-            kin = Kin.of(means, self.owners, views, self.owners[rows])
-            self._fitted[scope] = Fitted(head, head.joined(head.place(means)), kin)
+            kin = Kin.of(means, self.owners, views, self.owners[rows], len(self.frontend.channels))
+            points = head.joined(head.place(means))
+            self._fitted[scope] = Fitted(head, points, head.scatter(views, means, rows), kin)
         return self._fitted[scope]
 
     @cached_property
@@ -90,11 +99,34 @@ class Library:
     def patterns(self) -> Patterns:
         return Patterns.of([e.lines for e in self.examples], self.owners)
 
-    @cached_property
-    def kurtoses(self) -> FloatArray:
-        """The highest among each label's examples, (labels, channels)."""
-        each = np.array([e.kurtoses for e in self.examples])
-        return np.stack([each[self.owners == n].max(axis=0) for n in range(len(self.labels))])
+    def of(self, label: int) -> list[Example]:
+        """The examples of one label."""
+        return [e for e in self.examples if e.label == self.labels[label]]
+
+    def confounded(self, label: int, rpm: float | None) -> list[str]:
+        """If the label has this speed, the labels that share no speed with it at all."""
+        own = [e.rpm for e in self.of(label)]
+        if not any(same_speed(rpm, speed) for speed in own):
+            return []
+        met = {e.label for e in self.examples if any(same_speed(e.rpm, speed) for speed in own)}
+        return sorted({e.label for e in self.examples if e.rpm} - met)
+
+    def strangeness(
+        self, fitted: Fitted, points: Sequence[FloatArray], label: int, rpm: float | None
+    ) -> float:
+        """Novelty against the label's own examples of this very speed; 0 where that does not apply.
+
+        A label's limit allows for a change of speed, and a fault can hide in that allowance. It
+        matters for the healthy label, and where a label may win only by having this speed.
+        """
+        alike = [n for n, e in enumerate(self.examples) if same_speed(rpm, e.rpm, VERY_SPEED)]
+        own = [n for n in alike if self.owners[n] == label and np.isfinite(fitted.scatter[n])]
+        if not own or not (is_healthy(self.labels[label]) or self.confounded(label, rpm)):
+            return 0
+        rows = fitted.head.joined(points)
+        distance = min(np.square(rows - fitted.points[n]).sum(axis=1).mean() / 2 for n in own)
+        scatter = float(np.mean(fitted.scatter[own]))
+        return novelty(distance / (scatter + REACH * (1 - scatter)))
 
     @cached_property
     def speeds(self) -> tuple[float, float] | None:
@@ -129,12 +161,8 @@ class Library:
         return np.stack([e.embedded.clips.mean(axis=0) for e in self.examples])
 
     def _conditions(self) -> IntArray:
-        steps: dict[float | None, float] = {}
-        first = 0.0
-        for rpm in sorted(e.rpm for e in self.examples if e.rpm):
-            first = first if same_speed(rpm, first) else rpm
-            steps[rpm] = first
-        return _numbered([e.condition or steps.get(e.rpm) for e in self.examples])
+        steps = speed_steps([e.rpm for e in self.examples])
+        return _numbered([e.condition or s for e, s in zip(self.examples, steps, strict=True)])
 
 
 def _numbered(keys: Sequence[Hashable]) -> IntArray:

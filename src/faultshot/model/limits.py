@@ -38,8 +38,7 @@ class Limits:
 
     def novelty(self, distances: FloatArray, label: int) -> float:
         """From 0 to 1, for distances (labels, views) of a signal that is nearest to `label`."""
-        excess = (distances[label] @ self.weights / self.distances[label]) ** STEEPNESS
-        return float(excess / (1 + excess))
+        return novelty(distances[label] @ self.weights / self.distances[label])
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,6 +56,11 @@ class HeldOut:
         totals = members.sum(axis=1, keepdims=True)
         means: FloatArray = members @ self.distances / np.where(totals > 0, totals, np.nan)
         return means
+
+
+def novelty(ratio: float) -> float:
+    """From 0 to 1, for a distance that is `ratio` times its limit."""
+    return float(1 - 1 / (1 + ratio**STEEPNESS))
 
 
 def untried_limits(trust: FloatArray, count: int, held: HeldOut | None = None) -> Limits:
@@ -98,7 +102,7 @@ def embedding_limits(count: int, held: HeldOut | None) -> Limits:
     typical = np.full(count, 1 - SAME_CONDITION)
     if held:
         own = held.typical(count)[:, 0]
-        typical = np.nan_to_num((own + np.nanmedian(own)) / 2, nan=np.nanmax(own))
+        typical = np.nan_to_num((own + np.nanmedian(own)) / 2, nan=float(np.nanmax(own)))
     return Limits(np.ones(1), np.sqrt(typical.clip(1e-4)))
 
 

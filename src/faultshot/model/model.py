@@ -139,9 +139,9 @@ class Model:
         self.recipe, self.library = recipe, Library(frontend, list((before | taken).values()))
         return [example for digest, example in taken.items() if digest not in before]
 
-    def remove(self, name: str | os.PathLike[str]) -> list[Example]:
+    def remove(self, name: str | int | os.PathLike[str]) -> list[Example]:
         """Take back the example with this id or file name, or all of this label. Returns them."""
-        text = os.fspath(name)
+        text = str(name)
         found = (
             [e for e in self.examples if text in (e.id, e.digest)]
             or [e for e in self.examples if PurePath(text) == PurePath(e.file)]

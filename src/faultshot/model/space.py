@@ -18,7 +18,7 @@ NOISE_MARGIN = 4
 """Times its own noise, the unit of distance for an embedding with no other label to go by."""
 BETWEEN = 0.1
 """Differences that many labels share are shrunk too, or they would hide the finer ones."""
-WIENER = 0.25
+WIENER = 0.4
 """A column's energy counts half where labels differ by this share of the variance within them."""
 
 _TINY = 1e-12
@@ -50,6 +50,19 @@ class Space:
             1 if self.on_sphere else ((points**2).sum(1)[:, None] + (prototypes**2).sum(1)) / 2
         )
         distances: FloatArray = np.maximum(lengths - points @ prototypes.T, 0)
+        return distances
+
+    def scatter(self, rows: FloatArray, means: FloatArray, owners: IntArray) -> FloatArray:
+        """(means,): how far from each mean on the sphere a fresh row would lie, given its `rows`.
+
+        The basis was fitted to these rows' own noise, and would leave a fresh row's nearly whole.
+        """
+        counts = np.bincount(owners)
+        squares = np.square((rows - means[owners]) * self.gain).sum(axis=1)
+        noise = np.bincount(owners, squares) / np.where(counts > 1, counts - 1, np.nan)
+        length = np.square(_shrink((means - self.centre) * self.gain, self.basis)).sum(axis=1)
+        true = np.maximum(length - noise / counts, _TINY)
+        distances: FloatArray = 1 - true / np.sqrt((true + noise) * (length + _TINY))
         return distances
 
 

@@ -27,7 +27,7 @@ from faultshot.signals.spectra import Spectrum
 FORMAT_VERSION = 1
 _KEY = "faultshot"
 _PLAIN = ("digest", "file", "label", "condition", "specimen", "rpm", "seconds", "lines")
-_EACH_CHANNEL = ("levels", "kurtoses", "units")
+_EACH_CHANNEL = ("levels", "kurtoses", "tones", "units")
 
 
 @dataclass(frozen=True, eq=False)
@@ -135,9 +135,10 @@ def _arrays(example: Example) -> dict[str, Any]:
 
 def _example(plain: Mapping[str, Any], arrays: Mapping[str, Any]) -> Example:
     envelope = Spectrum(*arrays["envelope"]) if "envelope" in arrays else None
+    fields = {name: plain[name] for name in _PLAIN}
+    fields |= {name: tuple(plain[name]) for name in _EACH_CHANNEL}
     return Example(
-        **{name: plain[name] for name in _PLAIN},
-        **{name: tuple(plain[name]) for name in _EACH_CHANNEL},
+        **fields,
         embedded=Embedded(arrays["clips"], arrays["singles"]),
         profile=Profile(Spectrum(*arrays["spectrum"]), envelope, plain["levels"][0]),
         bands=arrays["bands"],

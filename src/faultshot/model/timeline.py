@@ -10,6 +10,8 @@ import numpy as np
 from faultshot.model.diagnosis import Diagnosis, Stretch, unusable
 from faultshot.verdicts import is_healthy
 
+RECURRING = 0.05
+"""The share of scattered blocks from which a doubt is no passing knock."""
 MOST_NAMED = 4
 """Stretches that an alert names."""
 
@@ -18,7 +20,7 @@ def combine(parts: Sequence[Diagnosis]) -> Diagnosis:
     """The answer for a recording, from those of its blocks in order, each with its `focus`.
 
     The worst answer that lasts for two blocks, or half of the recording, stands for the whole.
-    No recording is called healthy while any block of it names a fault.
+    No recording is called healthy if any block names a fault, or a doubt recurs or comes last.
     """
     runs = [list(run) for _, run in groupby(parts, key=_answer)]
     timeline = tuple(
@@ -29,24 +31,28 @@ def combine(parts: Sequence[Diagnosis]) -> Diagnosis:
         bad = next(part for part in parts if part.status == "unusable")
         if usable:
             bad = unusable(bad.file, f"{_place(bad)}{bad.reason}")
-        return replace(bad, timeline=timeline)
+        worrying = any(part.verdict and not _is_sound(part) for part in usable)
+        return replace(bad, timeline=timeline, alerts=(_changes(timeline),) * worrying)
 
     judged = [run for run in runs if run[0].status != "unusable"]
     lasting = [run for run in judged if len(run) > 1 or 2 * len(run) >= len(usable)] or judged
     worst = min((run[0] for run in lasting), key=_severity)
     chosen = [part for part in usable if _answer(part) == _answer(worst)]
     whole = _pooled(chosen)
+    odd = [part for part in usable if not _is_sound(part)]
+    recurring = len(odd) >= max(2, RECURRING * len(usable)) or not _is_sound(usable[-1])
     named = {run[0].verdict for run in (judged if _is_sound(whole) else lasting)} - {None}
     faults = sorted(label for label in named if label and not is_healthy(label))
-    if len(faults) > (0 if _is_sound(whole) else 1):
-        reason = f"The answer changes within the recording: {_story(timeline)}."
-        whole = _pooled([part for part in usable if part.verdict in faults])
-        whole = replace(
-            whole, status="uncertain", verdict=None, reason=reason, summary=f"Uncertain. {reason}"
-        )
+    if (faults or recurring) if _is_sound(whole) else len(faults) > 1:
+        worst = min(odd, key=_severity)
+        whole = _pooled([part for part in odd if _severity(part) == _severity(worst)])
+        status = "uncertain" if faults else whole.status
+        reason = f"{_changes(timeline)} {whole.reason or ''}".strip()
+        summary = f"{status.capitalize()}. {reason}"
+        whole = replace(whole, status=status, verdict=None, reason=reason, summary=summary)
     alerts = _once((part, alert) for part in usable for alert in part.alerts)
     if whole.verdict and len({_answer(part) for part in usable}) > 1:
-        alerts.append(f"The answer changes within the recording: {_story(timeline)}.")
+        alerts.append(_changes(timeline))
     flaws = ((p, text) for p in parts for text in (p.problems if p.probabilities else [p.reason]))
     return replace(whole, timeline=timeline, alerts=tuple(alerts), problems=tuple(_once(flaws)))
 
@@ -96,13 +102,13 @@ def _place(part: Diagnosis) -> str:
     return f"From {_clock(start)}: " if start > 0 else ""
 
 
-def _story(timeline: Sequence[Stretch]) -> str:
+def _changes(timeline: Sequence[Stretch]) -> str:
     told = [
         f"{f'{s.verdict!r}' if s.verdict else s.status} from {_clock(s.start)}" for s in timeline
     ]
     if len(told) > MOST_NAMED:
         told[1:-2] = [f"{len(told) - 3} more changes"]
-    return ", then ".join(told)
+    return f"The answer changes within the recording: {', then '.join(told)}."
 
 
 def _clock(seconds: float) -> str:

@@ -1,11 +1,13 @@
 """Choosing the recordings to learn from, and training a model on them."""
 
 import math
+import os
 import statistics
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from numbers import Integral
 
 from faultshot.errors import InputError, UsageError
 from faultshot.methods import DEFAULT_METHOD
@@ -14,12 +16,14 @@ from faultshot.methods.recipe import Recipe
 from faultshot.model.examples import Material, make_example
 from faultshot.model.frontend import Frontend, convert, length_at
 from faultshot.model.intake import Skip, fitting, read_labelled, warn
-from faultshot.model.model import Model
+from faultshot.model.model import Model, load
 from faultshot.parallel import one_blas_thread
 from faultshot.progress import Progress, silent
 from faultshot.recordings import Entry, Source, resolve
 from faultshot.verdicts import is_healthy
 
+LOW_RATE = 5000
+"""Below this rate a recording lacks the ringing of impacts, so it may not drag the others down."""
 _NOTHING = "None of the recordings could be used, so there is nothing to train on."
 
 
@@ -32,7 +36,7 @@ def train(
     seed: int = 0,
     device: str = "auto",
     settings: Mapping[str, object] | None = None,
-    encoder: Model | None = None,
+    encoder: Model | str | os.PathLike[str] | None = None,
     progress: Progress = silent,
     on_skip: Skip = warn,
     **columns: object,
@@ -45,8 +49,10 @@ def train(
     An unusable recording is left out, and `on_skip` gets the reason; it warns by default.
     """
     for name, value, least in (("window", window, 1), ("episodes", episodes, 1), ("seed", seed, 0)):
-        if value is not None and value < least:
-            raise UsageError(f"The {name} must be at least {least}, not {value}.")
+        if value is not None and not (isinstance(value, Integral) and value >= least):
+            raise UsageError(f"The {name} must be a whole number from {least}, not {value!r}.")
+    if encoder is not None and not isinstance(encoder, Model):
+        encoder = load(encoder, device=device)
     if encoder and (method not in (None, encoder.method) or window or episodes or settings):
         raise UsageError("An encoder brings its own method, window and settings. Pass none.")
     if encoder and encoder.recipe.fixed_labels:
@@ -118,7 +124,9 @@ def _choose_layout(
     blocks = [block for material in materials for block in material.blocks]
     if not blocks:
         raise InputError(_NOTHING)
-    layout = Layout(min(block.recording.sample_rate for block in blocks), window=0, labels=0)
+    rates = [block.recording.sample_rate for block in blocks]
+    least = min(LOW_RATE, statistics.median(rates) / 4)
+    layout = Layout(min(rate for rate in rates if rate >= least), window=0, labels=0)
     if recipe.network and recipe.network.order_tracking:
         if not (speeds := [block.rpm for block in blocks if block.rpm]):
             raise UsageError(
@@ -126,7 +134,8 @@ def _choose_layout(
             )
         layout = replace(layout, rpm=statistics.median(speeds))
     shortest = min(length_at(block, layout) for block in blocks)
-    layout = replace(layout, window=window or recipe.default_window(layout.sample_rate, shortest))
+    usual = recipe.default_window(layout.sample_rate, shortest)
+    layout = replace(layout, window=int(window or usual))
     kept = fitting(materials, layout, on_skip)
     if len(kept) < len(materials):
         return _choose_layout(kept, recipe, window, on_skip)

@@ -11,8 +11,9 @@ from faultshot.arrays import BoolArray, FloatArray, IntArray
 
 NEAREST = 0.01
 """Added to every distance, so that no ratio of two is infinite."""
-BALANCE_PRIOR = 3.0
-"""The precision of each view's log trust before any evidence, in held-out recordings."""
+BALANCE_PRIORS = {True: 3.0, False: 0.7}
+"""The precision of each view's log trust before any evidence, by whether the rows were of other
+conditions. Those are few, and the next may differ again. Noise is the same in every window."""
 LEVEL_PRIOR = 0.5
 """The same for a change that all views share, which sharpens or flattens the probabilities."""
 _STEPS = 20
@@ -32,6 +33,7 @@ def fit_trust(
     labels: IntArray,
     weights: FloatArray,
     prior: FloatArray,
+    strict: bool,
 ) -> FloatArray:
     """The trust (views,) that best explains held-out `distances` (n, labels, views).
 
@@ -40,7 +42,7 @@ def fit_trust(
     """
     count = len(prior)
     common = np.full((count, count), 1 / count)
-    penalty = BALANCE_PRIOR * (np.eye(count) - common) + LEVEL_PRIOR * common
+    penalty = BALANCE_PRIORS[strict] * (np.eye(count) - common) + LEVEL_PRIOR * common
     truth = np.eye(distances.shape[1])[labels]
     distances = distances + NEAREST
     change = np.zeros(count)

@@ -10,6 +10,7 @@ from scipy import fft
 from faultshot.arrays import BoolArray, FloatArray, IntArray
 from faultshot.physics.lines import CLEAR, Lines, find_lines
 from faultshot.signals.angular import even_out_speed
+from faultshot.signals.harmonics import is_mains
 from faultshot.signals.rotation import Rotation
 from faultshot.signals.spectra import Spectrum, amplitude_spectrum, noise_floor, rebin
 from faultshot.signals.windows import standardise
@@ -52,7 +53,7 @@ class Envelopes:
     whitened: BoolArray
     """Rows in which tones were removed first, so that their beats make no lines."""
     tonal: bool
-    """Whether the signal holds any steady tone."""
+    """Whether the signal holds any steady tone other than hum."""
     flat: bool
     """Whether its noise is as loud at all frequencies, with no resonance."""
 
@@ -120,7 +121,7 @@ def demodulate(
         # Tones follow the shaft, and can be cut out only as if it had turned at its mean speed.
         tracked = even_out_speed(signal, sample_rate=sample_rate, rotation=rotation)
         steady, steady_times = fft.rfft(tracked, length)[:, 1:], angles / shaft_hz
-    white, tonal, flat = _whiten(steady, bins_per_order=shaft_hz / bin_hz)
+    white, tonal, flat = _whiten(steady, bins_per_order=shaft_hz / bin_hz, bin_hz=bin_hz)
 
     first = int(min(_LOWEST_ORDER * shaft_hz / bin_hz, plain.shape[-1] / 4))
     span = plain.shape[-1] - first
@@ -148,7 +149,9 @@ def demodulate(
     )
 
 
-def _whiten(spectrum: FloatArray, *, bins_per_order: float) -> tuple[FloatArray, bool, bool]:
+def _whiten(
+    spectrum: FloatArray, *, bins_per_order: float, bin_hz: float
+) -> tuple[FloatArray, bool, bool]:
     """(channels, bins) with level noise and no tones; whether it had tones; if it was level."""
     size = np.abs(spectrum)
     stride = 1 + int(min(size.shape[-1] / 8192, bins_per_order / 10))
@@ -158,9 +161,22 @@ def _whiten(spectrum: FloatArray, *, bins_per_order: float) -> tuple[FloatArray,
     passed = floor[:, : max(1, floor.shape[-1] * 3 // 4) : 8]
     quiet, loud = np.quantile(passed, [0.05, 0.95], axis=-1)
     floor = np.repeat(floor, stride, axis=-1)[:, : size.shape[-1]]
-    tonal = (size / _TONE > floor)[:, round(bins_per_order / 2) :].any()
+    tonal = any(
+        _has_tone(own, level, bins_per_order, bin_hz)
+        for own, level in zip(size, floor, strict=True)
+    )
     white = spectrum * (1 / np.maximum(floor, size / _TONE_LIMIT))
-    return white, bool(tonal), bool((loud < 2 * quiet).all())
+    return white, tonal, bool((loud < 2 * quiet).all())
+
+
+def _has_tone(size: FloatArray, floor: FloatArray, bins_per_order: float, bin_hz: float) -> bool:
+    """Whether (bins,) hold a tone other than the hum and drift that a loose lead gives too."""
+    above = np.flatnonzero(size / _TONE > floor)
+    for skirt in np.split(above, np.flatnonzero(np.diff(above) > bins_per_order / 2) + 1):
+        top = 1 + skirt[size[skirt].argmax()] if len(skirt) else 0
+        if top > bins_per_order / 2 and not is_mains(np.array([top * bin_hz]), error=bin_hz)[0]:
+            return True
+    return False
 
 
 def _fade(signal: FloatArray) -> FloatArray:

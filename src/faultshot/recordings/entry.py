@@ -73,7 +73,8 @@ class Entry:
         with self.open() as survey:
             with self.guard():
                 selection = self.select(survey)
-            for span in selection.parts(seconds):
+                spans = selection.parts(seconds)
+            for span in spans:
                 with self.guard():
                     block = selection.read(span)
                 yield block

@@ -13,6 +13,7 @@ from faultshot.recordings.manifest import Manifest, find_manifest, manifest_entr
 from faultshot.recordings.names import as_text, label_key, listed
 from faultshot.recordings.readers import FORMAT_NAMES, FORMAT_OF, guarded
 from faultshot.recordings.readers.encoding import open_text
+from faultshot.verdicts import fault_named, is_healthy
 
 _CLUTTER = re.compile(
     r"[.~]|__MACOSX$|__pycache__$|\$RECYCLE\.BIN$|System Volume Information$"
@@ -20,16 +21,27 @@ _CLUTTER = re.compile(
     re.IGNORECASE,
 )
 
+# Speeds and loads, such as 1500, 900rpm and 30hz_high. Smaller bare numbers are usually labels.
+_CONDITION = re.compile(
+    r"([3-9]\d\d|[1-9]\d{3,4})|[\d.,]+[ _-]?(rpm|hz|hp|nm|kn|kw|%)([\W_].*)?", re.IGNORECASE
+)
+
 
 def folder_entries(folder: Path, defaults: Mapping[str, Any]) -> list[Entry]:
     """The recordings in and below `folder`, in natural order. A manifest speaks for its folder."""
+    label = defaults.get("label")
     try:
         entries = list(_walk(folder, (), defaults, frozenset()))
+        below = {entry.label for entry in entries if entry.label and entry.origin is None} - {label}
+        if below and all(_CONDITION.fullmatch(name) for name in below):
+            # This is one label's own folder, as `labelled/*` gives them.
+            named = is_healthy(folder.name) or fault_named(folder.name)
+            own = label or (folder.name if named else "")
+            entries = list(_walk(folder, (str(own),), defaults, frozenset()))
     except OSError as error:
         raise InputError(f"{error.filename} could not be listed: {error.strerror}.") from error
     if not entries:
         raise InputError(f"{folder} holds no recordings. The formats read are {FORMAT_NAMES}.")
-    label = defaults.get("label")
     if label and all(label_key(entry.label or "") != label_key(label) for entry in entries):
         raise UsageError(
             f"--label {label} would apply to nothing: the recordings in {folder} have labels from "

@@ -96,7 +96,7 @@ def speed_problems(recording: Recording, rotation: "Rotation | None") -> tuple[P
     if rotation.total_turns < _FEWEST_TURNS:
         text = (
             f"The shaft turns only {rotation.total_turns:.1f} times, which blurs the fault lines. "
-            f"Record {2 * _FEWEST_TURNS * 60 / rotation.rpm:.2g} s or more."
+            f"Record {math.ceil(2 * _FEWEST_TURNS * 60 / rotation.rpm)} s or more."
         )
         problems.append(Problem(text))
     if recording.orders and recording.orders.strikes:

@@ -176,6 +176,8 @@ def _ask(survey: Survey, cause: str) -> Refusal:
 def _vibration(survey: Survey, tach: Channel | None) -> tuple[list[Channel], list[Channel]]:
     """The channels to use where the user chose none, and the flat ones that are left out."""
     others = [channel for channel in survey.channels if channel is not tach]
+    if not others:
+        raise Refusal("holds only the tachometer's channel. Check tach_channel.")
     if len(others) == 1 and meaning(others[0].track) not in ("speed", "tachometer"):
         return others, []  # Whatever is wrong with it, `screen` says so more exactly.
     roles = {channel: survey.role(channel) for channel in others}
