@@ -75,10 +75,12 @@ def test_embed_scales_its_windows_and_keeps_them_apart(model, fresh):
     np.testing.assert_allclose(model.embed(9 * windows[2:3] - 1), embeddings[2:3], atol=tolerance)
 
 
-def test_it_enrols_a_new_label(model, record):
+def test_it_enrols_a_new_label(model, fresh, record):
     model = pickle.loads(pickle.dumps(model))
-    model.enroll(record("healthy", seconds=1, machine=3, known={"label": "bent"}))
-    assert chances(model.diagnose(record("healthy", seconds=0.5, machine=3, seed=1))).argmax() == 0
+    whine = {"mesh": 0.5, "teeth": 101, "known": {"label": "whine"}}
+    model.enroll(record("healthy", seconds=1, **whine))
+    answers = model.diagnose([*fresh, record("healthy", seconds=0.5, seed=1, **whine)])
+    assert chances(answers).argmax(axis=1).tolist() == [0, 1, 2]
 
 
 @pytest.mark.parametrize("method", METHODS)
