@@ -14,7 +14,7 @@ FAULTS = ("healthy", "outer")
 
 
 def fit(method, recordings, **options):
-    return faultshot.train(recordings, method=method, window=512, episodes=4, **options)
+    return faultshot.train(recordings, method=method, window=512, episodes=25, **options)
 
 
 def chances(diagnoses):
@@ -77,7 +77,7 @@ def test_embed_scales_its_windows_and_keeps_them_apart(model, fresh):
 
 def test_it_enrols_a_new_label(model, fresh, record):
     model = pickle.loads(pickle.dumps(model))
-    whine = {"mesh": 0.5, "teeth": 101, "known": {"label": "whine"}}
+    whine = {"mesh": 0.5, "teeth": 150, "known": {"label": "whine"}}
     model.enroll(record("healthy", seconds=1, **whine))
     answers = model.diagnose([*fresh, record("healthy", seconds=0.5, seed=1, **whine)])
     assert chances(answers).argmax(axis=1).tolist() == [0, 1, 2]

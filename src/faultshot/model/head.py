@@ -32,8 +32,8 @@ class Head:
     spaces: Mapping[str, Space]
     trust: FloatArray
     """For each space."""
-    prior: float
-    """The total trust before any row was held out."""
+    far_trust: FloatArray
+    """Far from the labelled speeds, success on held-out rows earns no view any trust."""
     limits: Limits
     far_limits: Limits
     """For a speed much further from the labelled ones than they are from each other."""
@@ -43,11 +43,10 @@ class Head:
     def weigh(self, points: Sequence[FloatArray], *, far: bool = False) -> Weighing:
         """Pool the rows of one recording, by the mean of their distances."""
         each = _distances(self.spaces, points).mean(axis=0)
-        fused = each @ self.trust / self.trust.sum()
+        trust = self.far_trust if far else self.trust
+        fused = each @ trust / trust.sum()
         novelty = (self.far_limits if far else self.limits).novelty(each, int(fused.argmin()))
-        # Far from the labelled speeds, success on the held-out ones earns no confidence.
-        sharpness = min(self.prior, self.trust.sum()) if far else self.trust.sum()
-        sharpness *= 1 - self.caution * novelty
+        sharpness = trust.sum() * (1 - self.caution * novelty)
         return Weighing(softmax(-sharpness * np.log(fused + NEAREST)), novelty)
 
     def place(self, views: Sequence[View]) -> list[FloatArray]:
@@ -101,10 +100,11 @@ def fit_head(views: Sequence[View], origins: Origins) -> Head:
     elif strict and held:
         limits, far = tried_limits(trust, groups, held), untried_limits(prior, len(groups))
     else:
-        limits = far = untried_limits(trust, len(groups), held)
+        limits, far = (untried_limits(own, len(groups), held) for own in (trust, prior))
     spaces = _fit_spaces(views, origins, everything)
+    far_trust = prior * min(1, trust.sum() / prior.sum())
     caution = 0 if views[0].is_curve else EMBEDDING_CAUTION
-    return Head(spaces, trust, float(prior.sum()), limits, far, caution)
+    return Head(spaces, trust, far_trust, limits, far, caution)
 
 
 def _fit_spaces(views: Sequence[View], origins: Origins, rows: BoolArray) -> dict[str, Space]:
