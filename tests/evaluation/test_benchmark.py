@@ -272,3 +272,16 @@ def test_numbers_stay_numbers_and_rows_may_differ_in_their_columns():
         "-10,,f1,-0.1",
         ",x-y,,",
     ]
+
+
+def test_a_path_among_a_study_s_settings_keeps_its_case():
+    request = make_request(
+        "wcbdc-ablation",
+        methods=(),
+        settings={"other_rigs": "Data/Hit"},
+        window=None,
+        episodes=None,
+        seed=0,
+        device="cpu",
+    )
+    assert request.settings.other_rigs == "Data/Hit"

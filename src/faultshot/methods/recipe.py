@@ -52,7 +52,7 @@ class Recipe:
                 f"Its settings are: {', '.join(defaults)}."
             )
         values = defaults | {
-            name: parse_setting(name, given[name], defaults[name]) for name in given
+            name: parse_setting(name, str(given[name]).lower(), defaults[name]) for name in given
         }
         module = _module(method)
         common: dict[str, Any] = {
@@ -103,10 +103,10 @@ def _module(method: str) -> ModuleType:
 
 def parse_setting(name: str, value: object, default: object) -> object:
     """`value`, which may be text, as the type of the setting's `default`."""
-    text = str(value).strip().lower()
+    text = str(value).strip()
     try:
         if isinstance(default, bool):
-            return _TRUTHS[text]
+            return _TRUTHS[text.lower()]
         if isinstance(default, int):
             return int(text)
         return float(text) if isinstance(default, float) else text
