@@ -105,11 +105,19 @@ class Library:
 
     def confounded(self, label: int, rpm: float | None) -> list[str]:
         """If the label has this speed, the labels that share no speed with it at all."""
-        own = [e.rpm for e in self.of(label)]
-        if not any(same_speed(rpm, speed) for speed in own):
-            return []
-        met = {e.label for e in self.examples if any(same_speed(e.rpm, speed) for speed in own)}
-        return sorted({e.label for e in self.examples if e.rpm} - met)
+        has_speed = any(same_speed(rpm, e.rpm) for e in self.of(label))
+        return self._apart[label] if has_speed else []
+
+    @cached_property
+    def _apart(self) -> list[list[str]]:
+        """For each label, those that share no speed with it."""
+        timed = [e for e in self.examples if e.rpm]
+        apart = []
+        for label in range(len(self.labels)):
+            own = [e.rpm for e in self.of(label)]
+            met = {e.label for e in timed if any(same_speed(e.rpm, speed) for speed in own)}
+            apart.append(sorted({e.label for e in timed} - met))
+        return apart
 
     def strangeness(
         self, fitted: Fitted, points: Sequence[FloatArray], label: int, rpm: float | None
