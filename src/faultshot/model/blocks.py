@@ -8,9 +8,16 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from faultshot.physics.bearing import BearingFindings, examine_bearing
 from faultshot.physics.indicators import Indicators, measure_indicators
-from faultshot.recordings import Entry, Recording, match_channels, screen, speed_problems
+from faultshot.recordings import (
+    Entry,
+    Recording,
+    match_channels,
+    rotation_of,
+    screen,
+    speed_problems,
+)
 from faultshot.signals.spectra import amplitude_spectrum
-from faultshot.signals.speed import Rotation, find_rotation
+from faultshot.signals.speed import Rotation
 from faultshot.signals.windows import standardise
 
 BLOCK_SECONDS = 10
@@ -82,13 +89,7 @@ def prepare(recording: Recording) -> Block:
     recording = screening.recording
     if screening.reason:
         return Block(recording, reason=screening.reason)
-    rotation = find_rotation(
-        recording.signal,
-        sample_rate=recording.sample_rate,
-        rpm=recording.rpm,
-        tach=recording.tach,
-        pulses_per_rev=recording.pulses_per_rev,
-    )
+    rotation = rotation_of(recording)
     flaws = (*screening.problems, *speed_problems(recording, rotation))
     problems = [flaw.text for flaw in flaws if not flaw.fatal]
     if rotation:

@@ -7,7 +7,7 @@ from faultshot.recordings.matching import match_channels
 from faultshot.recordings.names import label_key
 from faultshot.recordings.problems import Problem
 from faultshot.recordings.recording import Recording
-from faultshot.recordings.screening import Screening, screen, speed_problems
+from faultshot.recordings.screening import Screening, rotation_of, screen, speed_problems
 from faultshot.recordings.sources import Source, read, resolve
 
 __all__ = [
@@ -25,6 +25,7 @@ __all__ = [
     "match_channels",
     "read",
     "resolve",
+    "rotation_of",
     "screen",
     "speed_problems",
 ]

@@ -12,7 +12,7 @@ from faultshot.recordings.channels import Channel, Survey
 from faultshot.recordings.entry import Entry
 from faultshot.recordings.problems import Problem, Refusal
 from faultshot.recordings.roles import Role
-from faultshot.recordings.screening import screen, speed_problems
+from faultshot.recordings.screening import rotation_of, screen, speed_problems
 from faultshot.recordings.selection import Selection
 
 _BLOCK_SECONDS = 10
@@ -91,8 +91,6 @@ def _fatal(entry: Entry, error: InputError) -> Problem:
 
 def _examine(entry: Entry, selection: Selection) -> dict[str, Any]:
     """The speed and the problems. A bad stretch is fatal only if no other is usable."""
-    from faultshot.signals.speed import find_rotation  # SciPy's FFT is slow to import.
-
     with entry.guard():
         parts = selection.parts(_BLOCK_SECONDS)
     places: dict[Problem, list[float]] = {}
@@ -102,13 +100,7 @@ def _examine(entry: Entry, selection: Selection) -> dict[str, Any]:
             screening = screen(selection.read(span))
         block, problems = screening.recording, list(screening.problems)
         if not screening.reason:
-            rotation = find_rotation(
-                block.signal,
-                sample_rate=block.sample_rate,
-                rpm=block.rpm,
-                tach=block.tach,
-                pulses_per_rev=block.pulses_per_rev,
-            )
+            rotation = rotation_of(block)
             if rotation:
                 speeds.append(float(rotation.rpm))
                 sources.append(rotation.source)

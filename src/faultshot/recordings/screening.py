@@ -88,6 +88,19 @@ def screen(recording: Recording) -> Screening:
     return Screening(recording, tuple(dict.fromkeys(problems)))
 
 
+def rotation_of(recording: Recording) -> "Rotation | None":
+    """How the shaft turned, by the recording's tachometer or its stated speed."""
+    from faultshot.signals.speed import find_rotation  # SciPy's FFT is slow to import.
+
+    return find_rotation(
+        recording.signal,
+        sample_rate=recording.sample_rate,
+        rpm=recording.rpm,
+        tach=recording.tach,
+        pulses_per_rev=recording.pulses_per_rev,
+    )
+
+
 def speed_problems(recording: Recording, rotation: "Rotation | None") -> tuple[Problem, ...]:
     """Whether the recording has enough shaft turns, and a sample rate that suits its orders."""
     if rotation is None:

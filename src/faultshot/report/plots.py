@@ -10,11 +10,10 @@ from faultshot.model.diagnosis import Diagnosis
 from faultshot.physics.bearing import examine_bearing
 from faultshot.physics.gears import gear_meshes
 from faultshot.physics.profile import ENVELOPE_POINTS, Profile, keep_peaks, measure_profile
-from faultshot.recordings import Entry, Recording, screen
+from faultshot.recordings import Entry, Recording, rotation_of, screen
 from faultshot.recordings.matching import take_channels
 from faultshot.report.packing import pack_profile, pack_spectrogram, pack_waveform
 from faultshot.signals.rotation import Rotation
-from faultshot.signals.speed import find_rotation
 
 # All the waveforms of a report share this many points, and its spectrograms this many cells.
 # A few recordings then keep every sample, and 200 still make a file that can be mailed.
@@ -48,13 +47,7 @@ def plot_recording(entry: Entry, diagnosis: Diagnosis, *, among: int) -> Plots:
     """Read the recording again, and pack it in its share of a report on `among` recordings."""
     recording = _read(entry, diagnosis)
     rate = recording.sample_rate
-    rotation = find_rotation(
-        recording.signal,
-        sample_rate=rate,
-        rpm=recording.rpm,
-        tach=recording.tach,
-        pulses_per_rev=recording.pulses_per_rev,
-    )
+    rotation = rotation_of(recording)
     profile, row, band = _profile(recording, rotation, diagnosis)
     signal = recording.signal[row] - recording.signal[row].mean()
     points = int(np.clip(_WAVEFORM_POINTS / among, *_POINTS_EACH))
