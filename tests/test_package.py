@@ -10,6 +10,7 @@ import faultshot
 
 ROOT = Path(__file__).parents[1]
 LAYERS = [
+    "machine",
     "signals",
     "physics",
     "recordings",

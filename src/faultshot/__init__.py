@@ -9,12 +9,12 @@ if TYPE_CHECKING:
     from faultshot import nn
     from faultshot.evaluation.comparison import evaluate
     from faultshot.evaluation.estimator import FaultClassifier
+    from faultshot.machine.orders import FaultOrders
     from faultshot.model.diagnosing import diagnose
     from faultshot.model.diagnosis import Diagnosis
     from faultshot.model.export import export
     from faultshot.model.model import Model, load
     from faultshot.model.training import train
-    from faultshot.physics.orders import FaultOrders
     from faultshot.recordings import Recording, read
     from faultshot.recordings.public.store import download
     from faultshot.signals.simulator import simulate
@@ -45,7 +45,7 @@ __all__ = [
 _HOMES = {
     "Diagnosis": "model.diagnosis",
     "FaultClassifier": "evaluation.estimator",
-    "FaultOrders": "physics.orders",
+    "FaultOrders": "machine.orders",
     "Model": "model.model",
     "Recording": "recordings",
     "diagnose": "model.diagnosing",

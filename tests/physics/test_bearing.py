@@ -8,8 +8,8 @@ import pytest
 import soundfile
 from scipy.signal import decimate, fftconvolve
 
+from faultshot.machine.orders import FaultOrders
 from faultshot.physics.bearing import LABELS, examine_bearing
-from faultshot.physics.orders import FaultOrders
 from faultshot.signals.simulator import simulate
 from faultshot.signals.speed import Rotation, find_rotation
 

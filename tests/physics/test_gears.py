@@ -4,7 +4,8 @@ import numpy as np
 import pytest
 
 from faultshot.errors import InputError
-from faultshot.physics.gears import gear_evidence, gear_meshes
+from faultshot.machine.gears import gear_meshes
+from faultshot.physics.gears import gear_evidence
 from faultshot.signals.rotation import Rotation
 from faultshot.signals.simulator import simulate
 

@@ -5,7 +5,8 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from faultshot.physics.indicators import measure_indicators, parse_unit
+from faultshot.machine.units import parse_unit
+from faultshot.physics.indicators import measure_indicators
 from faultshot.signals.simulator import simulate
 
 

@@ -5,8 +5,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from faultshot.errors import InputError
+from faultshot.machine.orders import FaultOrders
 from faultshot.physics.kinematics import Geometry, bearing_orders, reconcile_orders
-from faultshot.physics.orders import FaultOrders
 
 CWRU = FaultOrders(3.5848, 5.4152, 2.3567, 0.3983)
 MFPT = FaultOrders(3.245, 4.755, 2.555, 0.406)

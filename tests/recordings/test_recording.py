@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from faultshot.errors import InputError, UsageError
-from faultshot.physics.orders import FaultOrders
+from faultshot.machine.orders import FaultOrders
 from faultshot.recordings import Recording, read, resolve
 
 X = np.random.default_rng(4).normal(size=(2, 1000))

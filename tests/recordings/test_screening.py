@@ -3,7 +3,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from faultshot.physics.orders import FaultOrders
+from faultshot.machine.orders import FaultOrders
 from faultshot.recordings import Recording, resolve, screen, speed_problems
 from faultshot.signals.speed import Rotation
 

@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
+from faultshot.machine.orders import FaultOrders
 from faultshot.physics.bearing import examine_bearing
-from faultshot.physics.orders import FaultOrders
 from faultshot.signals.angular import even_out_speed, resample_by_angle
 from faultshot.signals.simulator import simulate
 from faultshot.signals.spectra import order_spectrum

@@ -5,9 +5,10 @@ from collections.abc import Sequence
 import numpy as np
 
 from faultshot.arrays import FloatArray
+from faultshot.machine.units import parse_unit
 from faultshot.model.examples import Example
 from faultshot.model.library import Library
-from faultshot.physics.indicators import Indicators, parse_unit
+from faultshot.physics.indicators import Indicators
 from faultshot.physics.line_evidence import listing
 from faultshot.signals.spectra import Spectrum
 from faultshot.verdicts import Evidence

@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 
 from faultshot.arrays import FloatArray
 from faultshot.errors import InputError, UsageError
+from faultshot.machine.orders import FaultOrders
 from faultshot.methods.recipe import Recipe
 from faultshot.model import storage
 from faultshot.model.diagnosing import diagnose_entries
@@ -21,7 +22,6 @@ from faultshot.model.intake import Skip, fitting, read_labelled, warn
 from faultshot.model.library import Library
 from faultshot.parallel import Workers
 from faultshot.physics.bearing import examine_bearing
-from faultshot.physics.orders import FaultOrders
 from faultshot.physics.profile import Profile
 from faultshot.progress import Progress, silent
 from faultshot.recordings import Source, label_key, resolve

@@ -7,6 +7,7 @@ from typing import Literal
 import numpy as np
 
 from faultshot.arrays import BoolArray
+from faultshot.machine.orders import FaultOrders
 from faultshot.physics.envelope import SHAFT_DRIFT, Envelopes
 from faultshot.physics.families import (
     DEEPEST_BEAT,
@@ -19,7 +20,6 @@ from faultshot.physics.families import (
     lie_at,
 )
 from faultshot.physics.lines import CLEAR, Lines
-from faultshot.physics.orders import FaultOrders
 from faultshot.signals.harmonics import SPEED_SEARCH, is_mains
 from faultshot.signals.rotation import Rotation
 

@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from faultshot.arrays import FloatArray
+from faultshot.machine.orders import FaultOrders
 from faultshot.physics.attribution import DOUBTFUL, SLIGHT, Attribution, FaultLines
 from faultshot.physics.blind_spots import HISS, TURNS_TO_NAME, blind_spot, is_hiss, too_short
 from faultshot.physics.bursts import Bursts, Irregularity
@@ -14,7 +15,6 @@ from faultshot.physics.envelope import SHAFT_DRIFT, demodulate
 from faultshot.physics.families import HARMONICS, SURE, SUSPECT
 from faultshot.physics.line_evidence import DOUBTS, PARTS, describe_bursts, describe_lines, listing
 from faultshot.physics.lines import CLEAR
-from faultshot.physics.orders import FaultOrders
 from faultshot.signals.rotation import Rotation
 from faultshot.signals.spectra import Spectrum
 from faultshot.verdicts import Evidence, Status

@@ -2,14 +2,12 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
-from fractions import Fraction
 from typing import Any
 
 import numpy as np
 
 from faultshot.arrays import FloatArray
-from faultshot.errors import InputError
+from faultshot.machine.gears import Mesh, gear_meshes
 from faultshot.signals.low_band import low_band
 from faultshot.signals.rotation import Rotation
 from faultshot.signals.spectra import Spectrum, noise_floor, order_spectrum
@@ -25,35 +23,6 @@ _MOST_TURNS = 100
 _SPEED_ERROR = 0.002
 # A Hann window's main lobe reaches two bins to each side.
 _RESOLVED_BINS = 3
-
-
-@dataclass(frozen=True)
-class Mesh:
-    """One pair of gears. Orders are multiples of the measured shaft's speed."""
-
-    stage: int
-    """From 1, at the measured shaft."""
-    order: float
-    """Teeth that meet in one turn of the measured shaft."""
-    gears: tuple[tuple[int, float], ...]
-    """The teeth and the shaft order of the driver and, where it is known, of the driven gear."""
-
-
-def gear_meshes(teeth: Sequence[int]) -> tuple[Mesh, ...]:
-    """The meshes of a train given as driver, driven, driver, driven, ...
-
-    Each later driver sits on the shaft of the gear before it. The last driven gear may be left out.
-    """
-    if any(count < 1 or count != int(count) for count in teeth):
-        raise InputError(f"The tooth counts {list(teeth)} must be whole numbers above zero.")
-    meshes = []
-    shaft = Fraction(1)
-    for stage, first in enumerate(range(0, len(teeth), 2), 1):
-        pair = [int(count) for count in teeth[first : first + 2]]
-        order = shaft * pair[0]
-        meshes.append(Mesh(stage, float(order), tuple((n, float(order / n)) for n in pair)))
-        shaft = order / pair[-1]
-    return tuple(meshes)
 
 
 def gear_evidence(

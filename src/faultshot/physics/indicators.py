@@ -1,15 +1,13 @@
 """The overall figures that every vibration route records."""
 
-import re
-import unicodedata
 from bisect import bisect_left
 from dataclasses import dataclass
-from typing import Literal
 
 import numpy as np
 from scipy import fft
 
 from faultshot.arrays import FloatArray
+from faultshot.machine.units import Motion, parse_unit
 from faultshot.signals.low_band import low_band
 
 VELOCITY_BAND = (10, 1000)
@@ -18,9 +16,6 @@ ISO_GROUP = "ISO 20816-3, group 2 (15 to 300 kW) on a rigid foundation"
 ZONE_LIMITS = (1.4, 2.8, 4.5)
 # Five periods of 10 Hz: the least that tells the band's lower edge from a drift.
 _SHORTEST_SECONDS = 0.5
-
-_GRAVITY = 9806.65
-_MILLIMETRES = {"m": 1000, "cm": 10, "mm": 1, "um": 0.001, "μm": 0.001, "in": 25.4, "ft": 304.8}
 
 
 @dataclass(frozen=True)
@@ -39,35 +34,6 @@ class Indicators:
     """In mm/s, from 10 to 1,000 Hz. None unless the unit is known and the band is covered."""
     iso_zone: str | None = None
     """A, B, C or D, for the machines of `ISO_GROUP`."""
-
-
-@dataclass(frozen=True)
-class Motion:
-    """What a unit measures."""
-
-    quantity: Literal["acceleration", "velocity"]
-    millimetres: float
-    """One unit in mm/s or mm/s²."""
-
-    def to_velocity(self, frequencies: FloatArray) -> FloatArray:
-        """The factors that turn amplitudes at these frequencies (Hz, above 0) into mm/s."""
-        if self.quantity == "velocity":
-            return np.full_like(frequencies, self.millimetres)
-        return self.millimetres / (2 * np.pi * frequencies)
-
-
-def parse_unit(unit: str | None) -> Motion | None:
-    """What `unit` measures, however it is spelled. None for volts, counts and all else."""
-    text = unicodedata.normalize("NFKC", unit or "").casefold().replace("\N{MINUS SIGN}", "-")
-    text = re.sub(r"[\s^*·⋅.()\[\]_']|peak|pk", "", text)
-    for spelling, short in (("sec(ond)?s?", "s"), ("inch(es)?", "in"), ("^ips", "in/s")):
-        text = re.sub(spelling, short, text)
-    if re.fullmatch("m?g[sn]?", text):
-        return Motion("acceleration", _GRAVITY / (1000 if text[0] == "m" else 1))
-    match = re.fullmatch(r"(\w+?)(?:(/s|s-1)|/s2|/s/s|/ss|s-2)", text)
-    if not match or match[1] not in _MILLIMETRES:
-        return None
-    return Motion("velocity" if match[2] else "acceleration", _MILLIMETRES[match[1]])
 
 
 def measure_indicators(

@@ -5,7 +5,7 @@ import re
 from dataclasses import dataclass, replace
 
 from faultshot.errors import InputError
-from faultshot.physics.orders import FaultOrders
+from faultshot.machine.orders import FaultOrders
 
 _INCH = 25.4
 

@@ -2,11 +2,11 @@
 
 import math
 
+from faultshot.machine.orders import FaultOrders
 from faultshot.physics.attribution import FaultLines
 from faultshot.physics.bursts import Bursts
 from faultshot.physics.envelope import Envelopes
 from faultshot.physics.families import SURE
-from faultshot.physics.orders import FaultOrders
 from faultshot.verdicts import Evidence
 
 PARTS = {"outer": "outer race", "inner": "inner race", "ball": "balls", "cage": "cage"}

@@ -7,7 +7,8 @@ velocity where the unit is known, and otherwise by its share of the signal.
 import numpy as np
 
 from faultshot.arrays import FloatArray
-from faultshot.physics.indicators import ZONE_LIMITS, parse_unit
+from faultshot.machine.units import parse_unit
+from faultshot.physics.indicators import ZONE_LIMITS
 from faultshot.signals.harmonics import is_mains
 from faultshot.signals.low_band import low_band
 from faultshot.signals.rotation import Rotation

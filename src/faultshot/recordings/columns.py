@@ -10,8 +10,8 @@ from functools import lru_cache
 from typing import Any
 
 from faultshot.errors import InputError, UsageError
+from faultshot.machine.orders import FaultOrders
 from faultshot.physics.kinematics import bearing_orders, reconcile_orders
-from faultshot.physics.orders import FaultOrders
 from faultshot.recordings.limits import MAX_SAMPLE_RATE
 from faultshot.recordings.names import RPM_UNITS, SECONDS_IN, as_text, unit_key
 from faultshot.recordings.readers.cells import GROUPED, plain

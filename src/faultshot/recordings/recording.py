@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from faultshot.arrays import FloatArray
 from faultshot.errors import InputError
-from faultshot.physics.orders import FaultOrders
+from faultshot.machine.orders import FaultOrders
 from faultshot.recordings.limits import MAX_CHANNELS
 from faultshot.recordings.names import as_text
 from faultshot.recordings.problems import Problem

@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 
 from faultshot.errors import InputError
+from faultshot.machine.gears import gear_meshes
 from faultshot.model.diagnosis import Diagnosis
 from faultshot.physics.bearing import examine_bearing
-from faultshot.physics.gears import gear_meshes
 from faultshot.physics.profile import ENVELOPE_POINTS, Profile, keep_peaks, measure_profile
 from faultshot.recordings import Entry, Recording, rotation_of, screen
 from faultshot.recordings.matching import take_channels

@@ -12,11 +12,11 @@ from faultshot.errors import InputError, UsageError
 from faultshot.evaluation.splits import recording_numbers
 from faultshot.evaluation.studies.adpcw_parts import Parts, Span, capacity, counts, divide
 from faultshot.evaluation.studies.base import Request
+from faultshot.machine.orders import FaultOrders
 from faultshot.methods.base import Layout
 from faultshot.model.examples import Material
 from faultshot.model.frontend import convert
 from faultshot.model.intake import read_labelled
-from faultshot.physics.orders import FaultOrders
 from faultshot.progress import silent
 from faultshot.recordings import Entry, label_key
 from faultshot.signals.rotation import Rotation

@@ -8,9 +8,9 @@ import numpy as np
 from faultshot.arrays import FloatArray, IntArray
 from faultshot.evaluation.studies.adpcw_corpus import Corpus
 from faultshot.evaluation.studies.adpcw_parts import Span, counts, draw, scored_windows
+from faultshot.machine.orders import FaultOrders
 from faultshot.methods.base import Layout, TrainingSet
 from faultshot.methods.supervised import DividedSet
-from faultshot.physics.orders import FaultOrders
 from faultshot.signals.noise import add_noise
 from faultshot.signals.rotation import Rotation
 from faultshot.signals.windows import standardise, window_starts
