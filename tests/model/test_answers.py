@@ -221,3 +221,12 @@ def test_a_healthy_only_model_does_not_clear_a_real_gearbox_with_faults(data):
     sound, *faulty = model.diagnose(sorted(data.glob("phm2009/spur?_40hz_high_2.flac")), **setup)
     assert sound.verdict == "healthy"
     assert sum(answer.status == "unknown" for answer in faulty) >= 6
+
+
+def test_numbers_that_are_not_finite_give_no_verdict(record):
+    model = faultshot.train(list(map(record, FAULTS)))
+    assert one(model, record("healthy", seed=1)).verdict == "healthy"
+    for fitted in model.library._fitted.values():
+        fitted.head.trust[:] = np.nan
+    answer = one(model, record("healthy", seed=1))
+    assert (answer.status, answer.verdict, answer.probabilities) == ("unusable", None, {})

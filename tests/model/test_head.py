@@ -79,3 +79,28 @@ def test_a_view_that_fails_across_conditions_loses_trust():
     ]
     head = fit_head(views, Origins(labels, recordings, conditions, 0 * labels))
     assert head.trust[0] > 1.5 * head.trust[1]
+
+
+@pytest.mark.parametrize("is_curve", [True, False], ids=["curves", "embedding"])
+@pytest.mark.parametrize("seed", range(40))
+def test_any_ragged_grid_gives_a_finite_head_that_knows_its_own_examples(seed, is_curve):
+    random = np.random.default_rng(seed)
+    grid = np.argwhere(random.random(random.integers(1, [6, 6, 4])) < random.uniform(0.2, 0.9))
+    grid = np.vstack([grid, [0, 0, 0]])
+    recordings = np.repeat(np.arange(len(grid)), random.integers(1, 4, len(grid)))
+    labels, conditions, specimens = (
+        np.unique(column, return_inverse=True)[1] for column in grid[recordings].T
+    )
+    views = []
+    for name in "abc" if is_curve else "a":
+        values = 3 * random.normal(size=(5, 40))[labels] + random.normal(size=(5, 40))[conditions]
+        values = np.float32(values + 0.3 * random.normal(size=values.shape))
+        if name == "c":  # A view in shaft orders, which recordings with no speed lack.
+            values[(random.random(len(grid)) < 0.5)[recordings] & (recordings > 0)] = np.nan
+        views.append(View(name, values, 4, is_curve=is_curve))
+    head = fit_head(views, Origins(labels, recordings, conditions, specimens))
+    for row in range(0, len(labels), 3):
+        answer = head.weigh([points[row : row + 1] for points in head.place(views)])
+        assert 0 <= answer.novelty <= 1
+        assert answer.probabilities.sum() == pytest.approx(1)
+        assert answer.probabilities.argmax() == labels[row]

@@ -23,6 +23,8 @@ from faultshot.physics.line_evidence import PARTS
 from faultshot.physics.shaft import shaft_evidence
 from faultshot.verdicts import Evidence, Status
 
+NOT_FINITE = "The model gives numbers that are not finite for it. Train the model again."
+
 
 class PhysicsExaminer:
     """Names bearing faults from the speed and the fault orders, with no labelled example."""
@@ -80,6 +82,8 @@ class ModelExaminer:
             # One sensor that knows the machine is enough to say that it is no other.
             weighing, kinship = replace(weighing, novelty=novelty), float(each.max())
 
+        if not np.isfinite([*weighing.probabilities, weighing.novelty]).all():
+            return unusable(block.recording.file, NOT_FINITE)
         lines = seen_lines(block)
         if self.recipe.published:
             judgement = self._by_own_classifier(embedded, weighing)
@@ -87,6 +91,8 @@ class ModelExaminer:
             judgement = by_lines(weighing, labels, library.patterns, lines, kinship=kinship)
         else:
             judgement = by_views(weighing, labels)
+        if not np.isfinite(judgement.probabilities).all():
+            return unusable(block.recording.file, NOT_FINITE)
         if lines:
             judgement = cross_check(judgement, labels, library.patterns, lines)
         label, chance = labels[judgement.best], judgement.probabilities.max()

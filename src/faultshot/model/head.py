@@ -149,4 +149,6 @@ def _trial(
     held = [View(view.name, view.values[rows], view.trust) for view in views]
     spaces = _fit_spaces(views, origins, ~fold)
     distances = _distances(spaces, _place(spaces, held))
+    # A label with no row left is no candidate, but NaN would spread through a product with zero.
+    distances[:, ~remaining] = 1
     return distances, np.tile(remaining, (len(rows), 1)), rows
