@@ -196,3 +196,12 @@ def test_a_start_past_the_end_is_an_input_error_in_blocks_too(record):
     (entry,) = resolve(record("healthy", seconds=1, known={"file": "a.wav"}), start=5)
     with pytest.raises(InputError, match=r"a\.wav"):
         list(entry.blocks(10))
+
+
+def test_names_are_relative_to_the_source(make, tmp_path):
+    first, second, far = make("data/outer/a.wav"), make("data/inner/a.wav"), make("far/b.wav")
+    assert [entry.name for entry in resolve(tmp_path / "data")] == ["inner/a.wav", "outer/a.wav"]
+    assert [entry.name for entry in resolve([first, far])] == ["a.wav", "b.wav"]
+    assert [entry.name for entry in resolve([first, second])] == ["outer/a.wav", "inner/a.wav"]
+    listed = resolve(make("data/m.csv", f"file\nouter\\a.wav\n{second}\n{far}\n"))
+    assert [entry.name for entry in resolve(listed)] == ["outer/a.wav", "inner/a.wav", "b.wav"]

@@ -24,6 +24,8 @@ class Entry:
     """The manifest's row that lists it."""
     folder: Path = field(default_factory=Path.cwd, compare=False, repr=False)
     """Where a relative path starts, so that a worker in another folder finds the file too."""
+    depth: int = field(default=1, compare=False, repr=False)
+    """How many parts of its path lie within the SOURCE that it was found in."""
 
     @classmethod
     def of(cls, recording: Recording, defaults: Setup) -> "Entry":
@@ -49,6 +51,13 @@ class Entry:
     @property
     def file(self) -> str:
         return self.source.file if isinstance(self.source, Recording) else str(self.source)
+
+    @property
+    def name(self) -> str:
+        """The path within its SOURCE, such as `outer/a.wav`. A full path can hold a user's name."""
+        if isinstance(self.source, PublicRecording):
+            return self.file
+        return "/".join(Path(self.file).parts[-self.depth :])
 
     @property
     def label(self) -> str | None:

@@ -39,7 +39,7 @@ def resolve(source: Source, **columns: object) -> list[Entry]:
         raise InputError(f"{path} does not exist. Check the path.")
     for column in ("label", "condition", "specimen"):
         entries = _one_spelling(entries, column)
-    return entries
+    return _with_distinct_names(entries)
 
 
 def read(path: str | os.PathLike[str], **columns: object) -> Recording:
@@ -62,9 +62,9 @@ def _entries(source: Source, defaults: Mapping[str, Any]) -> Iterator[Entry]:
             raise UsageError("An empty path was given. Name a file, a folder or a manifest.")
         path = Path(source)
         if os.path.isdir(path):  # noqa: PTH112 - Path.is_dir raises on a name that is too long.
-            yield from folder_entries(path, defaults)
+            yield from _within(path, folder_entries(path, defaults))
         elif manifest := find_manifest(path):
-            yield from manifest_entries(manifest, defaults)
+            yield from _within(path.parent, manifest_entries(manifest, defaults))
         else:
             yield Entry(path, make_setup({}, defaults))
     elif isinstance(source, Iterable) and not isinstance(source, bytes | Mapping):
@@ -75,6 +75,28 @@ def _entries(source: Source, defaults: Mapping[str, Any]) -> Iterator[Entry]:
             f"A source is a path, a Recording or a list of these, not {type(source).__name__}. "
             "Wrap an array as Recording(array, sample_rate)."
         )
+
+
+def _within(folder: Path, entries: Iterable[Entry]) -> Iterator[Entry]:
+    """The entries, named by their paths below `folder`. One outside it keeps its file's name."""
+    top = os.path.join(os.path.abspath(folder), "")  # noqa: PTH100, PTH118 - pathlib keeps "..".
+    for entry in entries:
+        path = os.path.abspath(entry.file)  # noqa: PTH100
+        depth = path.count(os.sep, len(top)) + 1 if path.startswith(top) else 1
+        yield replace(entry, depth=depth) if depth != entry.depth else entry
+
+
+def _with_distinct_names(entries: list[Entry]) -> list[Entry]:
+    """Where different files would share a name, add their folders to it until they differ."""
+    counts = Counter(name for name, _ in {(e.name, e.folder / e.file) for e in entries})
+    longer = [
+        replace(entry, depth=entry.depth + 1)
+        if counts[entry.name] > 1 and entry.depth < len(Path(entry.file).parts)
+        else entry
+        for entry in entries
+    ]
+    changed = any(new is not old for new, old in zip(longer, entries, strict=True))
+    return _with_distinct_names(longer) if changed else entries
 
 
 def _one_spelling(entries: list[Entry], column: str) -> list[Entry]:
