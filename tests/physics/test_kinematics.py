@@ -5,8 +5,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from faultshot.errors import InputError
+from faultshot.machine.geometry import Geometry
 from faultshot.machine.orders import FaultOrders
-from faultshot.physics.kinematics import Geometry, bearing_orders, reconcile_orders
+from faultshot.machine.reconcile import reconcile_orders
+from faultshot.physics.kinematics import bearing_orders
 
 CWRU = FaultOrders(3.5848, 5.4152, 2.3567, 0.3983)
 MFPT = FaultOrders(3.245, 4.755, 2.555, 0.406)

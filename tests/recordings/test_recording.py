@@ -33,7 +33,7 @@ def test_arrays_in_any_shape_and_type():
         ({"sample_rate": 0}, "sample_rate"),
         ({"sample_rate": None}, "sample_rate"),
         ({"rpm": np.nan}, "rpm"),
-        ({"tach": [0, 1]}, "tach has 2 samples"),
+        ({"tach": [0, 1]}, "`tach` has 2 samples"),
         ({"channels": ("a",)}, "1 entries for 2 channels"),
         ({"orders": (3.5, 5.4)}, "FaultOrders"),
         ({"teeth": (20.5, 40)}, "whole numbers"),
@@ -60,7 +60,7 @@ def test_gain_and_offset_keep_the_shape_of_the_signal(write, rng):
 
 def test_recordings_in_memory_go_through_entries():
     pulses = np.arange(1000) % 20 < 5
-    given = Recording([*X, pulses], 500, label="outer", start=10, orders=FaultOrders(bpfo=3.5))
+    given = Recording([*X, pulses], 500, label="outer", offset=10, orders=FaultOrders(bpfo=3.5))
     (entry,) = resolve([given], label="x", condition="c", rpm=900, tach_channel=3, unit="g", bpfo=4)
     loaded = pickle.loads(pickle.dumps(entry)).load()
     assert (entry.file, entry.label, entry.condition) == ("array", "outer", "c")

@@ -107,7 +107,7 @@ def test_all_mistakes_are_reported_at_once_with_their_rows(make):
     with pytest.raises(InputError) as caught:
         resolve(make("m.csv", text))
     lines = str(caught.value).splitlines()[1:]
-    expected = {3: "'fast'", 5: "1500 or 1.5", 6: "after start", 7: "no file", 8: "orders"}
+    expected = {3: "'fast'", 5: "1500 or 1.5", 6: "after `start`", 7: "no file", 8: "orders"}
     expected |= {9: "nonesuch", 10: "from 1", 11: "more cells", 13: "Row 12"}
     for line, (row, cause) in zip(lines, expected.items(), strict=True):
         assert line.startswith(f"  row {row}: ") and cause in line

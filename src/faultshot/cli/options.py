@@ -86,14 +86,13 @@ def with_columns(command: Callable[..., None]) -> Callable[..., None]:
     signature = inspect.signature(command)
     own = [p for p in signature.parameters.values() if p.kind is not p.VAR_KEYWORD]
     panel = "Columns, for recordings whose manifest does not give them"
-    kinds = {"channel": list[str] | None}  # It may be given more than once.
     added = [
         inspect.Parameter(
             column.name,
             inspect.Parameter.KEYWORD_ONLY,
             default=None,
             annotation=Annotated[
-                kinds.get(column.name, str | None),
+                list[str] | None if column.repeatable else str | None,
                 typer.Option(
                     column.option, metavar=column.metavar, help=column.help, rich_help_panel=panel
                 ),

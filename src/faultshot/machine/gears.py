@@ -34,3 +34,8 @@ def gear_meshes(teeth: Sequence[int]) -> tuple[Mesh, ...]:
         meshes.append(Mesh(stage, float(order), tuple((n, float(order / n)) for n in pair)))
         shaft = order / pair[-1]
     return tuple(meshes)
+
+
+def shaft_speeds(teeth: Sequence[int]) -> tuple[float, ...]:
+    """The speed of each shaft of the train in orders of the first, which is the measured one."""
+    return (1.0, *(mesh.gears[1][1] for mesh in gear_meshes(teeth) if len(mesh.gears) == 2))

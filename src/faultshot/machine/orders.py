@@ -1,6 +1,6 @@
 """The frequencies at which a bearing's faults show."""
 
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
 
 
 @dataclass(frozen=True)
@@ -26,3 +26,7 @@ class FaultOrders:
             "cage": self.ftf,
         }
         return {fault: order for fault, order in orders.items() if order}
+
+    def times(self, ratio: float) -> "FaultOrders":
+        """The same frequencies, for a bearing whose shaft turns `ratio` times as fast."""
+        return FaultOrders(*(order and order * ratio for order in astuple(self)))

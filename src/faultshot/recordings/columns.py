@@ -5,40 +5,22 @@ import math
 import numbers
 import re
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass, replace
-from functools import lru_cache
+from dataclasses import dataclass
+from datetime import datetime
 from typing import Any
 
 from faultshot.errors import InputError, UsageError
-from faultshot.machine.orders import FaultOrders
-from faultshot.physics.kinematics import bearing_orders, reconcile_orders
+from faultshot.machine.bearings import split_bearings
+from faultshot.machine.calibration import parse_sensitivity
+from faultshot.machine.description import Bearing
 from faultshot.recordings.limits import MAX_SAMPLE_RATE
 from faultshot.recordings.names import RPM_UNITS, SECONDS_IN, as_text, unit_key
 from faultshot.recordings.readers.cells import GROUPED, plain
+from faultshot.recordings.setup import Setup
 
-_ORDERS = ("bpfo", "bpfi", "bsf", "ftf")
+# No gearbox has more stages than this allows, and no ring gear more teeth.
+_MOST_GEARS, _MOST_TEETH = 24, 2000
 _NO_VALUE = frozenset({"na", "n/a", "#n/a", "nan", "null", "-", "\u2013", "\u2014"})
-
-
-@dataclass(frozen=True)
-class Setup:
-    """What the user says about one recording. None and () stand for not given."""
-
-    label: str | None = None
-    condition: str | None = None
-    specimen: str | None = None
-    sample_rate: float | None = None
-    channel: tuple[str, ...] = ()
-    unit: str | None = None
-    rpm: float | None = None
-    tach_channel: str | None = None
-    pulses_per_rev: float | None = None
-    orders: FaultOrders | None = None
-    teeth: tuple[int, ...] = ()
-    start: float | None = None
-    stop: float | None = None
-    notes: tuple[str, ...] = ()
-    """Doubts about the values above, which become mild problems of the recording."""
 
 
 @dataclass(frozen=True)
@@ -47,15 +29,17 @@ class Quantity:
 
     units: Mapping[str, float]
     """The units that may follow the number, and what each multiplies it by."""
+    least: float
+    most: float
+    """The bounds, in the first of `units`. They lie far outside what any machine has."""
     thousands: bool = False
     """Whether values of 1,000 and more are usual, so that a mark may group digits."""
-    zero: bool = False
-    most: float = math.inf
+    whole: bool = False
 
     def parse(self, value: object, decimal: str | None) -> float:
         """`value` as a number. `decimal` is its table's decimal mark, where that is known."""
         if isinstance(value, numbers.Real) and not isinstance(value, bool):
-            number = float(value)
+            number = math.inf if abs(value) > 1e300 else float(value)  # type: ignore[operator]
         else:
             text = plain(str(value).strip())
             match = re.fullmatch(r"([-+]?[\d.,]*\d[.,]?(?:[eE][-+]?\d+)?)\s*(.*)", text)
@@ -63,11 +47,11 @@ class Quantity:
                 raise ValueError(f"is not a number of {next(iter(self.units))}")
             factor = self.units.get(unit_key(match[2]), 1)
             number = self._digits(match[1], decimal, self.thousands and factor == 1) * factor
-        if not (math.isfinite(number) and (number > 0 or (self.zero and number == 0))):
-            raise ValueError("must be 0 or more" if self.zero else "must be above 0")
-        if number > self.most:
-            raise ValueError(f"is over the limit of {self.most:g}")
-        return number
+        if not self.least <= number <= self.most:
+            raise ValueError(f"must be from {self.least:g} to {self.most:,.0f}")
+        if self.whole and not number.is_integer():
+            raise ValueError("must be a whole number")
+        return int(number) if self.whole else number
 
     @staticmethod
     def _digits(text: str, decimal: str | None, thousands: bool) -> float:
@@ -115,7 +99,38 @@ def _teeth(value: object) -> tuple[int, ...]:
     counts = _items(value, r"[,;:/\s()-]")
     if not counts or not all(count.isdecimal() and int(count) > 0 for count in counts):
         raise ValueError("must be whole numbers, such as 32,96,48,80")
+    if len(counts) > _MOST_GEARS or any(int(count) > _MOST_TEETH for count in counts):
+        raise ValueError(f"must be at most {_MOST_GEARS} gears of at most {_MOST_TEETH} teeth")
     return tuple(map(int, counts))
+
+
+def _bearings(value: object) -> tuple[str | Bearing, ...]:
+    if isinstance(value, Bearing):
+        return (value,)
+    if isinstance(value, Iterable) and not isinstance(value, str):
+        return tuple(bearing for part in value for bearing in _bearings(part))
+    return split_bearings(as_text(value) or "")
+
+
+def _poles(value: object) -> int:
+    poles = int(_POLES.parse(value, "."))
+    if poles % 2:
+        raise ValueError("must be even; count the poles, and not the pairs")
+    return poles
+
+
+def _foundation(value: object) -> str:
+    text = str(value).strip().casefold()
+    if text not in ("rigid", "flexible"):
+        raise ValueError("must be rigid or flexible")
+    return text
+
+
+def _time(value: object) -> datetime:
+    try:
+        return datetime.fromisoformat(str(value).strip())
+    except ValueError:
+        raise ValueError("is not a date and time, such as 2024-03-01 14:30") from None
 
 
 @dataclass(frozen=True)
@@ -126,6 +141,8 @@ class Column:
     metavar: str
     help: str
     kind: Quantity | Callable[[object], Any] = as_text
+    repeatable: bool = False
+    """Whether the option may be given several times, to make a list."""
 
     @property
     def option(self) -> str:
@@ -134,26 +151,36 @@ class Column:
     def parse(self, value: object, decimal: str | None) -> Any:
         """The value of a cell, or None if it has none. A ValueError says what is wrong."""
         text = as_text(value)
-        if text is None or (self.name != "label" and text.casefold() in _NO_VALUE):
+        if text in (None, "()", "[]") or (
+            self.name != "label" and str(text).casefold() in _NO_VALUE
+        ):
             return None
         if isinstance(self.kind, Quantity):
             return self.kind.parse(value, decimal)
         return self.kind(value)
 
 
-_RATE = Quantity({"hz": 1, "s/s": 1, "khz": 1e3, "ks/s": 1e3}, thousands=True, most=MAX_SAMPLE_RATE)
-_RPM = Quantity({"rpm": 1} | dict.fromkeys(RPM_UNITS, 1), thousands=True)
-_PULSES = Quantity({"pulses": 1, "ppr": 1}, thousands=True)
-_ORDER = Quantity({"orders": 1, "order": 1, "x": 1})
-_TIME = Quantity({"seconds": 1} | SECONDS_IN, zero=True)
+_RATE = Quantity({"hz": 1, "s/s": 1, "khz": 1e3, "ks/s": 1e3}, 1, MAX_SAMPLE_RATE, thousands=True)
+_RPM = Quantity({"rpm": 1} | dict.fromkeys(RPM_UNITS, 1), 0.1, 1e6, thousands=True)
+_PULSES = Quantity({"pulses": 1, "ppr": 1}, 0.001, 1e6, thousands=True)
+_ORDER = Quantity({"orders": 1, "order": 1, "x": 1}, 0.01, 1e5)
+_BELT = Quantity(_ORDER.units, 0.01, 10)
+_SECONDS = Quantity({"seconds": 1} | SECONDS_IN, 0, 1e8)
+_SCALE = Quantity({"times": 1, "x": 1}, 1e-12, 1e9, thousands=True)
+_BLADES = Quantity({"blades": 1, "vanes": 1, "lobes": 1}, 1, 500, whole=True)
+_POLES = Quantity({"poles": 1, "pole": 1, "p": 1}, 2, 200, whole=True)
+_SUPPLY = Quantity({"hz": 1}, 1, 2000)
+_POWER = Quantity({"kw": 1, "w": 1e-3, "mw": 1e3, "hp": 0.7457}, 0.001, 2e6, thousands=True)
 
 COLUMNS = (
     Column("label", "TEXT", "The state to learn, such as healthy or outer."),
     Column("condition", "TEXT", "A name shared by recordings at one speed and load."),
     Column("specimen", "TEXT", "A name shared by recordings of one physical part."),
     Column("sample_rate", "HZ", "Samples a second, for a file that does not state it.", _RATE),
-    Column("channel", "LIST", "Vibration channels by name or number from 1: 1,2.", _channels),
+    Column("channel", "LIST", "Vibration channels by name or number from 1: 1,2.", _channels, True),
     Column("unit", "UNIT", "The signal's unit, such as g or mm/s, if the file states none."),
+    Column("scale", "FACTOR", "What to multiply the samples by to get the unit.", _SCALE),
+    Column("sensitivity", "MV/G", "For a signal in volts, such as '100 mV/g'.", parse_sensitivity),
     Column("rpm", "RPM", "Nominal shaft speed, which may be some percent off.", _RPM),
     Column("tach_channel", "NAME", "The channel of a tachometer or encoder.", _one_channel),
     Column("pulses_per_rev", "N", "Tachometer pulses in one turn; 1 if not given.", _PULSES),
@@ -161,16 +188,32 @@ COLUMNS = (
     Column("bpfi", "ORDER", "Ball pass frequency of the inner race, in shaft orders.", _ORDER),
     Column("bsf", "ORDER", "Ball spin frequency, in shaft orders.", _ORDER),
     Column("ftf", "ORDER", "Cage frequency, in shaft orders.", _ORDER),
-    Column("bearing", "NAME", "A catalogue name, such as 6205, or a geometry, for the orders."),
+    Column(
+        "bearing",
+        "NAME",
+        "A designation, such as 6205, or a geometry. Repeat it, or join several with +.",
+        _bearings,
+        repeatable=True,
+    ),
     Column("teeth", "LIST", "Tooth counts from the measured shaft on: 32,96,48,80.", _teeth),
-    Column("start", "SECONDS", "Where in the file to start.", _TIME),
-    Column("stop", "SECONDS", "Where in the file to stop.", _TIME),
+    Column("blades", "N", "Vanes, blades or lobes on the measured shaft.", _BLADES),
+    Column("belt", "ORDER", "The belt's pass frequency, in shaft orders.", _BELT),
+    Column("poles", "N", "The motor's poles.", _poles),
+    Column("line_frequency", "HZ", "The motor's supply; 50 or 60 if not given.", _SUPPLY),
+    Column("power", "KW", "The machine's power, which chooses the ISO 20816-3 limits.", _POWER),
+    Column("foundation", "KIND", "rigid or flexible, for the same limits.", _foundation),
+    Column("machine", "NAME", "The machine on which the reading was taken."),
+    Column("point", "NAME", "Where on the machine, such as 'motor drive end'."),
+    Column("type", "NAME", "A name shared by machines of one build."),
+    Column("time", "DATE", "When the reading was taken, such as '2024-03-01 14:30'.", _time),
+    Column("start", "SECONDS", "Where in the file to start.", _SECONDS),
+    Column("stop", "SECONDS", "Where in the file to stop.", _SECONDS),
 )
 COLUMN_NAMED = {column.name: column for column in COLUMNS}
 
 
-def parse_options(options: Mapping[str, object]) -> dict[str, Any]:
-    """The options that were given, parsed and checked against each other."""
+def parse_values(options: Mapping[str, object]) -> dict[str, Any]:
+    """The options that were given, each parsed on its own."""
     values = {}
     for name, given in options.items():
         if name not in COLUMN_NAMED:
@@ -180,11 +223,17 @@ def parse_options(options: Mapping[str, object]) -> dict[str, Any]:
         try:
             value = column.parse(given, None if "," in str(given) else ".")
         except ValueError as error:
-            raise UsageError(f"{column.option} {given!r} {error}.") from None
+            raise UsageError(f"`{name}` {given!r} {error}.") from None
         if value is not None:
             values[name] = value
         elif given not in (None, "") and isinstance(column.kind, Quantity):
-            raise UsageError(f"{column.option} {given!r} is not a number.")
+            raise UsageError(f"`{name}` {given!r} is not a number.")
+    return values
+
+
+def parse_options(options: Mapping[str, object]) -> dict[str, Any]:
+    """The options that were given, parsed and checked against each other."""
+    values = parse_values(options)
     try:
         make_setup({}, values)
     except InputError as error:
@@ -194,29 +243,4 @@ def parse_options(options: Mapping[str, object]) -> dict[str, Any]:
 
 def make_setup(own: Mapping[str, Any], defaults: Mapping[str, Any]) -> Setup:
     """A row's parsed values, with `defaults` filling in. Raises InputError where they clash."""
-    # A row that describes its own bearing must not get parts of another.
-    other = _ORDERS if "bearing" in own else ("bearing",) if own.keys() & _ORDERS else ()
-    values = {name: value for name, value in defaults.items() if name not in other} | dict(own)
-    given = FaultOrders(*(values.pop(name, None) for name in _ORDERS))
-    orders, notes = _orders(given, values.pop("bearing", None))
-    setup = Setup(**values, orders=orders, notes=notes)
-    if setup.stop is not None and setup.stop <= (setup.start or 0):
-        raise InputError(f"stop ({setup.stop:g} s) must come after start ({setup.start or 0:g} s).")
-    if setup.tach_channel in setup.channel:
-        raise InputError(f"Channel {setup.tach_channel} cannot be both vibration and tachometer.")
-    return setup
-
-
-@lru_cache(maxsize=256)
-def _orders(given: FaultOrders, bearing: str | None) -> tuple[FaultOrders | None, tuple[str, ...]]:
-    stated = {name: order for name in _ORDERS if (order := getattr(given, name))}
-    if bearing:
-        try:
-            given = replace(bearing_orders(bearing), **stated)
-        except InputError:
-            if not stated:  # Beside stated orders, an unknown name is only the user's note.
-                raise
-    elif not stated:
-        return None, ()
-    orders, notes = reconcile_orders(given)
-    return orders, tuple(notes)
+    return Setup(**own).filled_in(Setup(**defaults))

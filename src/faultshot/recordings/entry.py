@@ -2,16 +2,16 @@
 
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, ExitStack, contextmanager
-from dataclasses import dataclass, field, fields, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from faultshot.recordings.channels import Survey
-from faultshot.recordings.columns import Setup
 from faultshot.recordings.public.signals import PublicRecording
 from faultshot.recordings.readers import guarded, open_contents
 from faultshot.recordings.readers.contents import Contents, array_tracks
 from faultshot.recordings.recording import Recording
 from faultshot.recordings.selection import Selection, select
+from faultshot.recordings.setup import CARRIED, PARTS, Setup
 
 
 @dataclass(frozen=True)
@@ -30,23 +30,28 @@ class Entry:
     @classmethod
     def of(cls, recording: Recording, defaults: Setup) -> "Entry":
         """The entry of a recording in memory, with `defaults` filling in what it lacks."""
-        has_tach = recording.tach is not None
         own = Setup(
-            label=recording.label,
-            condition=recording.condition,
-            specimen=recording.specimen,
             rpm=recording.rpm,
             pulses_per_rev=recording.pulses_per_rev if recording.pulses_per_rev != 1 else None,
-            orders=recording.orders,
-            teeth=recording.teeth,
+            bearing=recording.description.bearings,
+            **{name: getattr(recording, name) for name in CARRIED},
+            **{name: getattr(recording.description, name) for name in PARTS},
         )
-        usable = replace(
-            defaults,
-            sample_rate=None,
-            channel=() if recording.chosen else defaults.channel,
-            tach_channel=None if has_tach else defaults.tach_channel,
-        )
-        return cls(recording, filled_in(own, usable))
+        return cls(recording, own).filled_in(defaults)
+
+    def filled_in(self, defaults: Setup) -> "Entry":
+        """This entry, with `defaults` where it has no value."""
+        if isinstance(recording := self.source, Recording):
+            # What was already done to the samples is not done again.
+            defaults = replace(
+                defaults,
+                sample_rate=None,
+                channel=() if recording.chosen else defaults.channel,
+                tach_channel=None if recording.tach is not None else defaults.tach_channel,
+                scale=None if recording.calibrated else defaults.scale,
+                sensitivity=None if recording.calibrated else defaults.sensitivity,
+            )
+        return replace(self, setup=self.setup.filled_in(defaults))
 
     @property
     def file(self) -> str:
@@ -115,14 +120,6 @@ class Entry:
         """The channels and samples to use, among those of the open file."""
         base = self.source if isinstance(self.source, Recording) else None
         return select(survey, self.setup, file=self.file, base=base)
-
-
-def filled_in(own: Setup, defaults: Setup) -> Setup:
-    """`own`, with `defaults` where it has no value."""
-    lacking = [item.name for item in fields(Setup) if getattr(own, item.name) in (None, ())]
-    if own.orders:
-        defaults = replace(defaults, notes=())  # They are about the orders that are not taken.
-    return replace(own, **{name: getattr(defaults, name) for name in lacking})
 
 
 def _contents(recording: Recording) -> Contents:

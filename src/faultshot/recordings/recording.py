@@ -1,31 +1,38 @@
 """A stretch of vibration in memory, with what is known about the machine behind it."""
 
-import math
-from dataclasses import KW_ONLY, dataclass
+from collections.abc import Set
+from dataclasses import KW_ONLY, dataclass, fields, replace
+from datetime import datetime
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from faultshot.arrays import FloatArray
-from faultshot.errors import InputError
+from faultshot.errors import InputError, UsageError
+from faultshot.machine.calibration import calibrate
+from faultshot.machine.description import Bearing, MachineDescription
 from faultshot.machine.orders import FaultOrders
+from faultshot.recordings.columns import COLUMN_NAMED, parse_values
 from faultshot.recordings.limits import MAX_CHANNELS
-from faultshot.recordings.names import as_text
+from faultshot.recordings.names import as_text, label_key, listed
+from faultshot.recordings.precision import to_float32
 from faultshot.recordings.problems import Problem
+from faultshot.recordings.setup import CARRIED, PARTS, Setup
 
-# An offset of this many times the signal's range would cost float32 a quarter of its digits.
-_LARGE_OFFSET = 64
-# Outside this range, squares and spectra leave the range of float32. No unit in use gets there.
-_PLAIN_RANGE = (1e-12, 1e12)
+_UNDESCRIBED = MachineDescription()
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, init=False)
 class Recording:
     """Vibration from one machine in one state.
 
-    `Recording(array, 25600, label="outer", rpm=1500)` takes any array or list of numbers, with
-    one or two dimensions; the longer one is time. An offset that dwarfs the signal is removed.
+    `Recording(array, 25600, rpm=1480, unit="g", bearing="6205")` takes any array or list of
+    numbers, with one or two dimensions; the longer one is time. An offset that dwarfs the signal
+    is removed.
+
+    The keywords are the fields below, and every column of a manifest. Columns that are not fields
+    take effect once: `scale` changes `signal`, for example, and `bearing` goes into `description`.
     """
 
     signal: FloatArray
@@ -35,156 +42,201 @@ class Recording:
     label: str | None = None
     condition: str | None = None
     specimen: str | None = None
+    machine: str | None = None
+    point: str | None = None
+    type: str | None = None
+    time: datetime | None = None
     rpm: float | None = None
     tach: FloatArray | None = None
     """(samples,) of a tachometer, encoder or key phase, at the same sample rate."""
     pulses_per_rev: float = 1
-    orders: FaultOrders | None = None
-    teeth: tuple[int, ...] = ()
-    """Tooth counts from the measured shaft on: driver, driven, driver, driven, ..."""
+    description: MachineDescription = _UNDESCRIBED
     channels: tuple[str, ...] = ()
     """A name for each row of `signal`. An unnamed channel goes by its number, from 1."""
     units: tuple[str | None, ...] = ()
     """A unit for each row of `signal`."""
     file: str = "array"
-    start: float = 0
+    offset: float = 0
     """Seconds from the start of the file to the first sample."""
     chosen: bool = False
     """Whether the user or a model asked for just these channels, so that none may be dropped."""
+    calibrated: bool = False
+    """Whether `scale` or `sensitivity` was applied, so that no default may apply them again."""
     dead: tuple[str, ...] = ()
     """Names of channels that were left out for being flat."""
     problems: tuple[Problem, ...] = ()
     """Flaws found while reading. `screen` reports them with those of the signal itself."""
 
-    def __post_init__(self) -> None:
-        values = self._numbers("signal", self.signal)
-        if values.shape[0] > MAX_CHANNELS:
-            raise self._error(
-                f"signal has the shape {values.shape}, which is over {MAX_CHANNELS} channels. "
-                "If its rows are separate windows, make a Recording of each"
+    def __init__(self, signal: ArrayLike, sample_rate: float, **keywords: Any) -> None:
+        columns = {name: keywords.pop(name) for name in keywords.keys() & COLUMN_NAMED.keys()}
+        orders = keywords.pop("orders", ...)
+        if unknown := keywords.keys() - {item.name for item in fields(self)}:
+            raise TypeError(f"Recording has no keyword {min(unknown)!r}.")
+        self._set(**keywords)
+        self._set(file=str(self.file), problems=tuple(self.problems))
+        try:
+            given = parse_values(columns | {"sample_rate": sample_rate})
+            setup = Setup(**given).filled_in(Setup())
+            if not setup.sample_rate:
+                raise InputError("Give `sample_rate`, in Hz.")
+            self._set(
+                **{name: getattr(setup, name) for name in (*CARRIED, "sample_rate", "rpm")},
+                pulses_per_rev=setup.pulses_per_rev or 1.0,
+                description=self._describe(setup, orders, columns.keys()),
             )
-        count = len(values)
-        names = self._each("channels", self.channels, count)
-        channels = tuple(name or str(row + 1) for row, name in enumerate(names))
-        units = self._each("units", self.units, count)
-        signal, powers = _to_float32(values)
-        rescaled = tuple(
-            Problem(f"Channel {name} has extreme values, so its levels are in units of 1e{power}.")
-            for name, power in zip(channels, powers, strict=True)
-            if power
-        )
-        if self.orders is not None and not isinstance(self.orders, FaultOrders):
-            raise self._error("orders must be a FaultOrders, such as FaultOrders(bpfo=3.58)")
-        tidy = {
-            "signal": signal,
-            "sample_rate": self._positive("sample_rate", self.sample_rate),
-            "label": as_text(self.label),
-            "condition": as_text(self.condition),
-            "specimen": as_text(self.specimen),
-            "rpm": None if self.rpm is None else self._positive("rpm", self.rpm),
-            "tach": None if self.tach is None else self._tach(signal.shape[1]),
-            "pulses_per_rev": self._positive("pulses_per_rev", self.pulses_per_rev),
-            "teeth": self._teeth(),
-            "channels": channels,
-            "units": tuple(None if p else unit for unit, p in zip(units, powers, strict=True)),
-            "file": str(self.file),
-            "problems": (*self.problems, *rescaled),
-        }
-        for name, value in tidy.items():
-            object.__setattr__(self, name, value)
+            self._take(_numbers("signal", signal, self.channels), setup)
+        except (InputError, UsageError) as error:
+            raise InputError(f"{self.file}: {error}") from None
 
     @property
     def seconds(self) -> float:
         return float(self.signal.shape[-1] / self.sample_rate)
 
-    def _error(self, text: str) -> InputError:
-        return InputError(f"{self.file}: {text}.")
+    @property
+    def start(self) -> float:
+        """Seconds from the start of the file to the first sample."""
+        return self.offset
 
-    def _numbers(self, name: str, given: Any) -> NDArray[Any]:
-        """`given` as (channels, samples), in its own type."""
-        try:
-            values = np.asarray(given)
-            if values.dtype == object or np.ma.is_masked(given):
-                values = np.ma.filled(np.ma.asarray(given, np.float64), np.nan)
-        except (TypeError, ValueError):
-            raise self._error(f"{name} must be numbers, in rows of one length") from None
-        if values.dtype.kind not in "biuf":
-            hint = ". To open a file, use faultshot.read" if isinstance(given, str) else ""
-            raise self._error(f"{name} must be real numbers, not {values.dtype.name}{hint}")
-        if values.ndim not in (1, 2) or not values.size:
-            raise self._error(
-                f"{name} has the shape {values.shape}. Give (samples,) or (channels, samples)"
+    @property
+    def orders(self) -> FaultOrders | None:
+        """The first bearing's likeliest fault orders. `description` has all the bearings."""
+        return self.description.orders
+
+    @property
+    def teeth(self) -> tuple[int, ...]:
+        """Tooth counts from the measured shaft on: driver, driven, driver, driven, ..."""
+        return self.description.teeth
+
+    def _set(self, **values: Any) -> None:
+        for name, value in values.items():
+            object.__setattr__(self, name, value)
+
+    def _describe(self, setup: Setup, orders: Any, named: Set[str]) -> MachineDescription:
+        """`description`, with each part that a keyword names in its place."""
+        if not isinstance(self.description, MachineDescription):
+            raise InputError("`description` must be a MachineDescription.")
+        described = replace(self.description, **{n: getattr(setup, n) for n in named & set(PARTS)})
+        setup = replace(setup, teeth=described.teeth)
+        if bearings := setup.description.bearings:
+            if orders not in (None, ...):
+                raise InputError("Give either `orders` or the columns that describe the bearing.")
+            self._set(problems=(*self.problems, *map(Problem, setup.doubts)))
+        elif isinstance(orders, FaultOrders):
+            parse_values(vars(orders))
+            bearings = (Bearing("", (orders,)),)
+        elif orders is ...:
+            bearings = described.bearings
+        elif orders is not None:
+            raise InputError("`orders` must be a FaultOrders, such as FaultOrders(bpfo=3.58).")
+        return replace(described, bearings=bearings)
+
+    def _take(self, values: NDArray[Any], setup: Setup) -> None:
+        """Keep the channels and the stretch of (channels, samples) that `setup` chooses."""
+        given = _each("channels", self.channels, len(values))
+        names = [name or str(row + 1) for row, name in enumerate(given)]
+        units = _each("units", self.units, len(values))
+        tach = None if self.tach is None else _numbers("tach", np.ravel(self.tach))
+        if tach is not None and tach.size != values.shape[1]:
+            raise InputError(f"`tach` has {tach.size} samples, and the signal {values.shape[1]}.")
+        if setup.channel or setup.tach_channel:
+            rows = [_row(name, names) for name in setup.channel] or list(range(len(names)))
+            if setup.tach_channel:
+                row = _row(setup.tach_channel, names)
+                tach, rows = values[[row]], [other for other in rows if other != row]
+            if not rows:
+                raise InputError("It holds only the tachometer's channel. Check `tach_channel`.")
+            values, names, units = values[rows], [names[r] for r in rows], [units[r] for r in rows]
+        span = self._span(values.shape[1], setup)
+        values, units = self._calibrate(values[:, span], names, units, setup)
+        signal, powers = to_float32(values)
+        rescaled = (
+            Problem(f"Channel {name} has extreme values, so its levels are in units of 1e{power}.")
+            for name, power in zip(names, powers, strict=True)
+            if power
+        )
+        self._set(
+            signal=signal,
+            tach=None if tach is None else to_float32(tach[:, span])[0][0],
+            channels=tuple(names),
+            units=tuple(None if power else unit for unit, power in zip(units, powers, strict=True)),
+            offset=self.offset + span.start / self.sample_rate,
+            chosen=self.chosen or bool(setup.channel),
+            problems=tuple(dict.fromkeys((*self.problems, *rescaled))),
+        )
+
+    def _span(self, samples: int, setup: Setup) -> slice:
+        first = max(0, round(((setup.start or 0) - self.offset) * self.sample_rate))
+        last = samples if setup.stop is None else (setup.stop - self.offset) * self.sample_rate
+        if first >= min(round(last), samples):
+            end = self.offset + samples / self.sample_rate
+            raise InputError(
+                f"It runs from {self.offset:g} to {end:g} s. Correct `start` and `stop`."
             )
-        values = np.atleast_2d(values)
-        tall = values.shape[0] > values.shape[1] and values.shape[0] != np.size(self.channels)
-        return values.T if tall else values
+        return slice(first, round(last))
 
-    def _positive(self, name: str, given: Any) -> float:
-        try:
-            number = float(given)
-        except (TypeError, ValueError):
-            number = math.nan
-        if not 0 < number < math.inf:
-            raise self._error(f"{name} must be a number above 0, not {given!r}")
-        return number
-
-    def _each(self, name: str, given: Any, count: int) -> list[str | None]:
-        """One text for each channel. A single unit stands for all."""
-        if isinstance(given, str):
-            given = [given] * (count if name == "units" else 1)
-        texts = [] if given is None else [as_text(value) for value in given]
-        if texts and len(texts) != count:
-            raise self._error(f"{name} has {len(texts)} entries for {count} channels")
-        return texts or [None] * count
-
-    def _tach(self, samples: int) -> FloatArray:
-        values = self._numbers("tach", np.ravel(np.asarray(self.tach)))
-        if values.size != samples:
-            raise self._error(f"tach has {values.size} samples, and the signal {samples}")
-        tach: FloatArray = _to_float32(values)[0][0]
-        return tach
-
-    def _teeth(self) -> tuple[int, ...]:
-        counts = [self._positive("each of teeth", count) for count in np.atleast_1d(self.teeth)]
-        if not all(count.is_integer() for count in counts):
-            raise self._error(f"teeth must be whole numbers, not {self.teeth!r}")
-        return tuple(map(int, counts))
+    def _calibrate(
+        self, values: NDArray[Any], names: list[str], units: list[str | None], setup: Setup
+    ) -> tuple[NDArray[Any], list[str | None]]:
+        each = [
+            calibrate(stated, unit=setup.unit, scale=setup.scale, sensitivity=setup.sensitivity)
+            for stated in units
+        ]
+        doubts = (
+            Problem(f"Channel {name} {own.doubt}.")
+            for name, own in zip(names, each, strict=True)
+            if own.doubt
+        )
+        self._set(
+            problems=(*self.problems, *doubts),
+            calibrated=self.calibrated or bool(setup.scale or setup.sensitivity),
+        )
+        if any(own.factor != 1 for own in each):
+            with np.errstate(over="ignore"):
+                values = values * np.array([[own.factor] for own in each])
+        return values, [own.unit for own in each]
 
 
-def _to_float32(values: NDArray[Any]) -> tuple[FloatArray, list[int]]:
-    """(channels, samples) as float32, and the power of ten by which each row was divided."""
-    with np.errstate(all="ignore"):
-        signal = np.ascontiguousarray(values, dtype=np.float32)
-        powers = [0] * len(values)
-        for index, row in enumerate(values):
-            low, high = _range(signal[index])
-            if _is_plain(low, high) and np.isfinite(signal[index]).all():
-                continue
-            low, high = _range(row)
-            if _is_plain(low, high):
-                continue
-            exact = row.astype(np.float64)
-            half = high / 2 - low / 2
-            if abs(low) > _LARGE_OFFSET * 2 * half:
-                exact -= low + half
-            if half and not _PLAIN_RANGE[0] < half < _PLAIN_RANGE[1]:
-                powers[index] = max(round(math.log10(half)), -307)
-                exact /= 10.0 ** powers[index]
-            if np.may_share_memory(signal, values):
-                signal = signal.copy()
-            signal[index] = exact
-    return signal, powers
+def _numbers(name: str, given: Any, channels: object = ()) -> NDArray[Any]:
+    """`given` as (channels, samples), in its own type."""
+    try:
+        values = np.asarray(given)
+        if values.dtype == object or np.ma.is_masked(given):
+            values = np.ma.filled(np.ma.asarray(given, np.float64), np.nan)
+    except (TypeError, ValueError):
+        raise InputError(f"`{name}` must be numbers, in rows of one length.") from None
+    if values.dtype.kind not in "biuf":
+        hint = " To open a file, use faultshot.read." if isinstance(given, str) else ""
+        raise InputError(f"`{name}` must be real numbers, not {values.dtype.name}.{hint}")
+    if values.ndim not in (1, 2) or not values.size:
+        raise InputError(
+            f"`{name}` has the shape {values.shape}. Give (samples,) or (channels, samples)."
+        )
+    values = np.atleast_2d(values)
+    if values.shape[0] > values.shape[1] and values.shape[0] != np.size(np.asarray(channels)):
+        values = values.T
+    if len(values) > MAX_CHANNELS:
+        raise InputError(
+            f"`{name}` has the shape {values.shape}, which is over {MAX_CHANNELS} channels. "
+            "If its rows are separate windows, make a Recording of each."
+        )
+    return values
 
 
-def _range(row: NDArray[Any]) -> tuple[float, float]:
-    """The least and greatest finite values."""
-    low, high = float(row.min()), float(row.max())
-    if math.isfinite(low) and math.isfinite(high):
-        return low, high
-    finite = row[np.isfinite(row)]
-    return _range(finite) if finite.size else (0.0, 0.0)
+def _each(name: str, given: Any, count: int) -> list[str | None]:
+    """One text for each channel. A single unit stands for all."""
+    if isinstance(given, str):
+        given = [given] * (count if name == "units" else 1)
+    texts = [] if given is None else [as_text(value) for value in given]
+    if texts and len(texts) != count:
+        raise InputError(f"`{name}` has {len(texts)} entries for {count} channels.")
+    return texts or [None] * count
 
 
-def _is_plain(low: float, high: float) -> bool:
-    half = high / 2 - low / 2
-    return _PLAIN_RANGE[0] < half < _PLAIN_RANGE[1] and abs(low) <= _LARGE_OFFSET * 2 * half
+def _row(wanted: str, names: list[str]) -> int:
+    """The row of the channel with this name, or with this number from 1."""
+    keys = [label_key(name) for name in names]
+    if label_key(wanted) in keys:
+        return keys.index(label_key(wanted))
+    if wanted.isdecimal() and 1 <= int(wanted) <= len(names):
+        return int(wanted) - 1
+    raise InputError(f"It has no channel {wanted}. Its channels are {listed(names)}.")

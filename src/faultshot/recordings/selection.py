@@ -7,12 +7,12 @@ from itertools import pairwise
 import numpy as np
 
 from faultshot.recordings.channels import Channel, Survey, rates_agree
-from faultshot.recordings.columns import Setup
 from faultshot.recordings.limits import MAX_LOADED_VALUES
 from faultshot.recordings.names import listed, unit_key
 from faultshot.recordings.problems import Problem, Refusal
 from faultshot.recordings.recording import Recording
 from faultshot.recordings.roles import meaning
+from faultshot.recordings.setup import Setup
 
 # More than this are likelier to be windows cut from one signal than sensors on one machine.
 _MOST_UNCHOSEN = 16
@@ -69,18 +69,15 @@ class Selection:
         return Recording(
             np.stack(rows),
             self.sample_rate,
-            label=setup.label,
-            condition=setup.condition,
-            specimen=setup.specimen,
+            **setup.keywords,
             rpm=self.rpm,
             tach=tach,
             pulses_per_rev=setup.pulses_per_rev or 1,
-            orders=setup.orders,
-            teeth=setup.teeth,
             channels=tuple(channel.name for channel in self.channels),
-            units=tuple(channel.track.unit or setup.unit for channel in self.channels),
+            units=tuple(channel.track.unit for channel in self.channels),
             file=self.file,
-            start=self._origin + span.start / self.sample_rate,
+            calibrated=bool(self.base and self.base.calibrated),
+            offset=self._origin + span.start / self.sample_rate,
             chosen=bool(setup.channel or (self.base and self.base.chosen)),
             dead=self.dead,
             problems=self.problems,
@@ -110,7 +107,7 @@ class Selection:
 
 def select(survey: Survey, setup: Setup, *, file: str, base: Recording | None) -> Selection:
     """Choose the vibration channels and the tachometer, and settle their sample rate."""
-    problems = [*survey.contents.problems, *map(Problem, setup.notes)]
+    problems = [*survey.contents.problems, *map(Problem, setup.doubts)]
     tach = survey.find(setup.tach_channel) if setup.tach_channel else None
     dead: list[Channel] = []
     if setup.channel:
@@ -205,7 +202,8 @@ def _doubts(channels: Sequence[Channel], setup: Setup) -> list[Problem]:
         if meaning(channel.track) in ("speed", "tachometer", "other"):
             text = f"Channel {channel.name} was used, though its name or unit is not of vibration."
             problems.append(Problem(text))
-        if unit and setup.unit and unit_key(unit) != unit_key(setup.unit):
+        converted = setup.scale or setup.sensitivity
+        if unit and setup.unit and not converted and unit_key(unit) != unit_key(setup.unit):
             text = f"Channel {channel.name} states its unit as {unit}, so {setup.unit} was ignored."
             problems.append(Problem(text))
     return problems

@@ -9,7 +9,7 @@ from typing import Any, TypeAlias
 
 from faultshot.errors import InputError, UsageError
 from faultshot.recordings.columns import make_setup, parse_options
-from faultshot.recordings.entry import Entry, filled_in
+from faultshot.recordings.entry import Entry
 from faultshot.recordings.folders import folder_entries
 from faultshot.recordings.manifest import find_manifest, manifest_entries
 from faultshot.recordings.names import label_key
@@ -52,7 +52,7 @@ def read(path: str | os.PathLike[str], **columns: object) -> Recording:
 
 def _entries(source: Source, defaults: Mapping[str, Any]) -> Iterator[Entry]:
     if isinstance(source, Entry):
-        yield replace(source, setup=filled_in(source.setup, make_setup({}, defaults)))
+        yield source.filled_in(make_setup({}, defaults))
     elif isinstance(source, Recording):
         yield Entry.of(source, make_setup({}, defaults))
     elif isinstance(source, str) and source.startswith(PREFIX):

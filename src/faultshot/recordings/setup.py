@@ -1,0 +1,106 @@
+"""What the user says about one recording, and which value holds where several are given."""
+
+from dataclasses import dataclass, fields, replace
+from datetime import datetime
+from functools import lru_cache
+from typing import Any, Literal
+
+from faultshot.errors import InputError
+from faultshot.machine.bearings import describe_bearings
+from faultshot.machine.calibration import Sensitivity
+from faultshot.machine.description import Bearing, MachineDescription
+from faultshot.machine.orders import FaultOrders
+from faultshot.machine.units import parse_unit
+
+ORDERS = ("bpfo", "bpfi", "bsf", "ftf")
+# The columns that a `Recording` keeps as they are.
+CARRIED = ("label", "condition", "specimen", "machine", "point", "type", "time")
+# The columns that a `MachineDescription` keeps as they are.
+PARTS = tuple(item.name for item in fields(MachineDescription) if item.name != "bearings")
+
+
+@dataclass(frozen=True)
+class Setup:
+    """The parsed value of each column. None and () mean not given."""
+
+    label: str | None = None
+    condition: str | None = None
+    specimen: str | None = None
+    sample_rate: float | None = None
+    channel: tuple[str, ...] = ()
+    unit: str | None = None
+    scale: float | None = None
+    sensitivity: Sensitivity | None = None
+    rpm: float | None = None
+    tach_channel: str | None = None
+    pulses_per_rev: float | None = None
+    bpfo: float | None = None
+    bpfi: float | None = None
+    bsf: float | None = None
+    ftf: float | None = None
+    bearing: tuple[str | Bearing, ...] = ()
+    teeth: tuple[int, ...] = ()
+    blades: int | None = None
+    belt: float | None = None
+    poles: int | None = None
+    line_frequency: float | None = None
+    power: float | None = None
+    foundation: Literal["rigid", "flexible"] | None = None
+    machine: str | None = None
+    point: str | None = None
+    type: str | None = None
+    time: datetime | None = None
+    start: float | None = None
+    stop: float | None = None
+    notes: tuple[str, ...] = ()
+    """Doubts about where the values came from, which become mild problems of the recording."""
+
+    @property
+    def description(self) -> MachineDescription:
+        """The machine that these values describe. Raises InputError where they cannot."""
+        parts = {name: getattr(self, name) for name in PARTS}
+        return MachineDescription(self._bearings()[0], **parts)
+
+    @property
+    def orders(self) -> FaultOrders | None:
+        """The first bearing's likeliest orders."""
+        return self.description.orders
+
+    @property
+    def doubts(self) -> tuple[str, ...]:
+        """`notes`, and a sentence on each fault order that was mended or is in doubt."""
+        return (*self._bearings()[1], *self.notes)
+
+    @property
+    def keywords(self) -> dict[str, Any]:
+        """What a `Recording` of the chosen samples takes from here."""
+        names = (*CARRIED, "unit", "scale", "sensitivity", "description")
+        return {name: getattr(self, name) for name in names}
+
+    def filled_in(self, defaults: "Setup") -> "Setup":
+        """These values, with `defaults` where there is none. Raises InputError where they clash."""
+        lacking = {name for name, value in vars(self).items() if value is None or value == ()}
+        # A recording that describes its own bearing or sensor must not get parts of another.
+        if self.bearing:
+            lacking -= set(ORDERS)
+        if not lacking.issuperset(ORDERS):
+            lacking -= {"bearing", *(ORDERS if defaults.bearing else ())}
+        if self.sensitivity and parse_unit(defaults.unit):
+            lacking -= {"unit", "scale"}
+        setup = replace(self, **{name: getattr(defaults, name) for name in lacking})
+        if setup.stop is not None and setup.stop <= (setup.start or 0):
+            raise InputError(
+                f"`stop` ({setup.stop:g} s) must come after `start` ({setup.start or 0:g} s)."
+            )
+        if setup.tach_channel in setup.channel:
+            raise InputError(
+                f"Channel {setup.tach_channel} cannot be both vibration and tachometer."
+            )
+        setup._bearings()
+        return setup
+
+    def _bearings(self) -> tuple[tuple[Bearing, ...], tuple[str, ...]]:
+        return _describe(self.bearing, stated=FaultOrders(self.bpfo, self.bpfi, self.bsf, self.ftf))
+
+
+_describe = lru_cache(maxsize=4096)(describe_bearings)
