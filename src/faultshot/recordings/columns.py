@@ -6,13 +6,13 @@ import numbers
 import re
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
-from datetime import datetime
 from typing import Any
 
 from faultshot.errors import InputError, UsageError
 from faultshot.machine.bearings import split_bearings
 from faultshot.machine.calibration import parse_sensitivity
 from faultshot.machine.description import Bearing
+from faultshot.recordings.dates import parse_time
 from faultshot.recordings.limits import MAX_SAMPLE_RATE
 from faultshot.recordings.names import RPM_UNITS, SECONDS_IN, as_text, unit_key
 from faultshot.recordings.readers.cells import GROUPED, plain
@@ -126,13 +126,6 @@ def _foundation(value: object) -> str:
     return text
 
 
-def _time(value: object) -> datetime:
-    try:
-        return datetime.fromisoformat(str(value).strip())
-    except ValueError:
-        raise ValueError("is not a date and time, such as 2024-03-01 14:30") from None
-
-
 @dataclass(frozen=True)
 class Column:
     """A column of a manifest, and the option that fills in for rows without a value."""
@@ -205,7 +198,7 @@ COLUMNS = (
     Column("machine", "NAME", "The machine on which the reading was taken."),
     Column("point", "NAME", "Where on the machine, such as 'motor drive end'."),
     Column("type", "NAME", "A name shared by machines of one build."),
-    Column("time", "DATE", "When the reading was taken, such as '2024-03-01 14:30'.", _time),
+    Column("time", "DATE", "When the reading was taken, such as '2024-03-01 14:30'.", parse_time),
     Column("start", "SECONDS", "Where in the file to start.", _SECONDS),
     Column("stop", "SECONDS", "Where in the file to stop.", _SECONDS),
 )

@@ -5,7 +5,7 @@ from fnmatch import fnmatchcase
 from typing import Any
 
 from faultshot.errors import InputError, UsageError
-from faultshot.recordings.columns import make_setup
+from faultshot.recordings.columns import make_setup, parse_values
 from faultshot.recordings.entry import Entry
 from faultshot.recordings.public.sets import PUBLIC_SETS, PublicSet, Row
 from faultshot.recordings.public.signals import PublicRecording, Signal, open_set
@@ -57,7 +57,7 @@ def _entries(name: str, defaults: Mapping[str, Any]) -> Iterator[Entry]:
         if wanted.tachometer:
             own |= {"tach_channel": _TACHOMETER, "pulses_per_rev": wanted.pulses_per_rev}
         source = PublicRecording(f"{PREFIX}{name}/{recording}", folder, _signals(wanted, channels))
-        yield Entry(source, make_setup(own, defaults))
+        yield Entry(source, make_setup(parse_values(own), defaults))
 
 
 def _signals(wanted: PublicSet, channels: Mapping[str, Row]) -> tuple[Signal, ...]:
