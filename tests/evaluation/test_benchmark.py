@@ -199,7 +199,7 @@ def test_a_cluster_gives_the_same_results(source, output, tmp_path):
 def test_a_users_file_is_never_replaced(source, output, started, name):
     output.mkdir()
     (output / name).write_text("mine")
-    with pytest.raises(UsageError, match=f"{name}.*another --output"):
+    with pytest.raises(UsageError, match=f"{name}.*another `output`"):
         run_study("toy", source, output)
     assert [file.read_text() for file in output.iterdir()] == ["mine"]
     assert not started()

@@ -1,8 +1,10 @@
 """Results on standard output; progress and messages on standard error."""
 
 import json
+import re
 import sys
 from collections.abc import Iterable, Iterator, Mapping
+from functools import cache
 from typing import Any, TypeVar
 
 import typer
@@ -19,6 +21,33 @@ UNBOUNDED = 160
 """The width of a table that goes to a file or a pipe."""
 
 
+def with_flags(message: str) -> str:
+    """A message of the library, in the command line's terms.
+
+    `sample_rate` in backticks becomes --sample-rate, and `method=wcbdc` becomes --method wcbdc.
+    Other text in backticks stays as it is.
+    """
+
+    def flag(match: re.Match[str]) -> str:
+        name, value = match.groups()
+        if name not in _flags():
+            return match[0]
+        return _flags()[name] if value is None else f"{_flags()[name]} {value}"
+
+    return re.sub(r"`(\w+)(?:=([^`]+))?`", flag, message)
+
+
+@cache
+def _flags() -> dict[str, str]:
+    """The flag of every option of every command, by the name of its setting."""
+    from faultshot.cli import app
+
+    group: Any = typer.main.get_command(app)
+    flags = [flag for own in group.commands.values() for p in own.params for flag in p.opts]
+    named = {flag[2:].replace("-", "_"): flag for flag in flags if flag.startswith("--")}
+    return named | {"methods": "--method", "settings": "--set"}
+
+
 def text(content: str, style: str = "") -> Text:
     """Users' words as they are: no markup is read, and no control code reaches the terminal."""
     return Text(
@@ -27,7 +56,7 @@ def text(content: str, style: str = "") -> Text:
 
 
 def say(message: str, style: str = "") -> None:
-    Console(stderr=True).print(text(message, style), soft_wrap=True)
+    Console(stderr=True).print(text(with_flags(message), style), soft_wrap=True)
 
 
 def complain(message: str) -> None:

@@ -1,6 +1,6 @@
 """The table of methods. Each is a module, imported at its first use, that defines:
 
-- `Settings`: a frozen dataclass of bool, int, float and str fields with defaults, for `--set`;
+- `Settings`: a frozen dataclass of bool, int, float and str fields with defaults;
 - `default_window(sample_rate, shortest)`: samples in a window, given the shortest signal's;
 - `fit(data, settings, budget)` and `restore(layout, settings, tensors, device)`, which give a
   network's `Encoder`, or a `Viewer`;

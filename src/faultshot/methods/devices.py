@@ -23,7 +23,7 @@ def choose_device(name: str) -> torch.device:
         raise UsageError(f"Unknown device {name!r}. Use auto, cpu, cuda or cuda:N.")
     index = int(match[1] or 0)
     if not torch.cuda.is_available() or index >= torch.cuda.device_count():
-        raise UsageError(f"PyTorch finds no device {name!r} on this machine. Use --device cpu.")
+        raise UsageError(f"PyTorch finds no device {name!r} on this machine. Use `device=cpu`.")
     return torch.device("cuda", index)
 
 

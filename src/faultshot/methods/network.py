@@ -89,7 +89,7 @@ def require_window(layout: Layout, shortest: int) -> None:
     if layout.window < shortest:
         raise UsageError(
             f"A window of {layout.window} samples is too short for this method. "
-            f"Use --window {shortest} or more, with recordings at least that long."
+            f"Set `window` to {shortest} or more, with recordings at least that long."
         )
 
 
@@ -104,5 +104,5 @@ def require_range(settings: object, name: str, low: float, high: float = math.in
 def training_steps(budget: Budget, default: int) -> int:
     """The budget's episodes, or else the method's default."""
     if budget.episodes is not None and budget.episodes < 1:
-        raise UsageError(f"--episodes must be at least 1, not {budget.episodes}.")
+        raise UsageError(f"`episodes` must be at least 1, not {budget.episodes}.")
     return budget.episodes or default

@@ -35,7 +35,7 @@ class StudyFolder:
 
     def check(self) -> None:
         """Refuse a folder in which this study would replace what it did not write."""
-        way = "Choose another --output folder."
+        way = "Choose another `output` folder."
         for folder in (self.path, self.findings.parent, self.findings):
             if folder.exists() and not folder.is_dir():
                 raise UsageError(f"{folder} is a file, and the study needs a folder there. {way}")
@@ -59,7 +59,7 @@ class StudyFolder:
             self.findings.mkdir(parents=True, exist_ok=True)
         except OSError as error:
             raise OutputError(
-                f"{self.findings} could not be made: {error.strerror}. Choose another --output."
+                f"{self.findings} could not be made: {error.strerror}. Choose another `output`."
             ) from error
 
 

@@ -128,7 +128,7 @@ def _finish(
             if saved[path] is None:
                 raise OutputError(
                     f"{path} was written by a worker, but cannot be read here. Choose an "
-                    "--output folder that every worker shares with this machine."
+                    "`output` folder that every worker shares with this machine."
                 )
     return [one for path in paths if (one := saved[path])]
 

@@ -117,7 +117,7 @@ def plan(request: Request) -> Plan:
     """Each variant in each form, at the points of every group that it is in."""
     if set(request.methods) - {"adpcw"}:
         raise UsageError(
-            "This study varies adpcw alone. Leave out --method, or run the study adpcw."
+            "This study varies adpcw alone. Leave out `methods`, or run the study adpcw."
         )
     settings: Settings = request.settings
     variants: dict[str, Variant] = {}

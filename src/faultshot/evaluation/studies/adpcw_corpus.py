@@ -136,7 +136,7 @@ def choose_window(
     while not given and short_of(window, plenty) and window // 2 >= LEAST_WINDOW:
         window //= 2
     if who := short_of(window, (1, 1, 1) if given else plenty):
-        way = "a smaller --window" if given else "fewer samples (--set samples=20)"
+        way = "a smaller `window`" if given else "fewer samples (the setting samples=20)"
         raise InputError(
             f"There is too little signal of {who} to divide it 7:2:1 into "
             f"{'' if given else f'{samples} '}windows of {window} points. "
@@ -146,7 +146,7 @@ def choose_window(
     if window == paper:
         note += ", as in the paper."
     elif given:
-        note += f", as --window asks; the paper's has {paper:,}."
+        note += f", as was asked; the paper's has {paper:,}."
     else:
         note += (
             f". The paper's {paper:,} were shrunk, since these recordings are too short to hold "

@@ -43,7 +43,7 @@ class Sweep:
     forms: str = "published,ours"
     """Of the single-layer networks: as published, and with log energies and batch norm."""
     deep_episodes: int = 0
-    """The most steps of the networks whose steps are costly. 0 leaves it to --episodes."""
+    """The most steps of the networks whose steps are costly. 0 leaves it to `episodes`."""
 
     def __post_init__(self) -> None:
         require_range(self, "seeds", 1, 1000)

@@ -25,7 +25,7 @@ class Request:
     methods: tuple[str, ...] = ()
     """The whole field, or none for the paper's."""
     method_settings: Mapping[str, object] = field(default_factory=dict)
-    """The rest of `--set`. Each goes to the methods that have it."""
+    """The settings that are not the study's own. Each goes to the methods that have it."""
     window: int | None = None
     episodes: int | None = None
     seed: int = 0

@@ -49,7 +49,7 @@ class Settings(Protocol):
     light_channels: int = 16
     """The channels that the light variant gives to BDC."""
     sensors: str = ""
-    """The channels to fuse, as for --channel. Empty for those that the source names."""
+    """The channels to fuse, written as for `channel`. Empty for those that the source names."""
     other_rigs: str = ""
     """Manifests or folders of other machines, with commas between, to train an encoder on."""
 
@@ -91,7 +91,7 @@ def _variants(settings: Settings) -> dict[str, _Variant]:
 
 
 def plan(request: Request) -> Plan:
-    """One task for each source condition and variant. Any --method but wcbdc runs beside them."""
+    """One task for each source condition and variant. Other methods run beside them."""
     every = _variants(request.settings)
     variants = {
         name: every[name] for name in chosen("variants", request.settings.variants, [*every])

@@ -110,7 +110,7 @@ def prepare(request: Request) -> Prepared:
     """Read the recordings, and cut them with the longest window that loses no label."""
     settings: Protocol = request.settings
     if (request.window or 0) > LONGEST_WINDOW:
-        raise UsageError(f"This study takes a --window of at most {LONGEST_WINDOW} samples.")
+        raise UsageError(f"This study takes a `window` of at most {LONGEST_WINDOW} samples.")
     wanted = chosen("conditions", settings.conditions, condition_names(request.entries))
     if len(wanted) < 2:
         raise InputError(
