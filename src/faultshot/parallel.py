@@ -1,13 +1,16 @@
 """Running one function over many items: here, on this machine's cores, or on a cluster."""
 
 import multiprocessing
+import os
 import pickle
+import shutil
 import signal
 import tempfile
+import threading
 import time
 import warnings
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager, contextmanager, suppress
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
@@ -24,6 +27,9 @@ Result = TypeVar("Result")
 WORTH_WORKERS = 3.0
 """Seconds of remaining work that repay starting worker processes."""
 
+_FOLDERS: list[Path] = []
+"""In a worker, the parent's temporary folder for the work in hand."""
+
 
 @dataclass(frozen=True)
 class Workers:
@@ -36,9 +42,9 @@ class Workers:
 
     def __post_init__(self) -> None:
         if self.jobs is not None and self.jobs < 1 and self.jobs != -1:
-            raise UsageError(f"--jobs must be 1 or more, or -1 for all cores, not {self.jobs}.")
+            raise UsageError(f"`jobs` must be 1 or more, or -1 for all cores, not {self.jobs}.")
         if self.jobs is not None and self.scheduler:
-            raise UsageError("--jobs and --scheduler exclude each other. Pass one of them.")
+            raise UsageError("`jobs` and `scheduler` exclude each other. Set one of them.")
 
     def map(
         self, function: Callable[[Shared, Item], Result], shared: Shared, items: Sequence[Item]
@@ -99,7 +105,8 @@ def _map_on_cores(
     with tempfile.TemporaryDirectory(prefix="faultshot-") as folder:
         path = Path(folder, "shared")
         path.write_bytes(pickle.dumps((function, shared)))
-        with parallel_config("loky", inner_max_num_threads=1):
+        start = {"initializer": _start_worker, "initargs": (_lifeline()[0],)}
+        with parallel_config("loky", inner_max_num_threads=1, **start):
             pool = Parallel(min(effective_n_jobs(jobs), len(items)), return_as="generator")
             results = pool(delayed(_call)(path, item) for item in items)
         try:
@@ -110,6 +117,27 @@ def _map_on_cores(
                 results.close()
 
 
+@lru_cache(maxsize=1)
+def _lifeline() -> tuple[Any, Any]:
+    """A pipe on which nothing is sent. The system closes it when this process ends in any way."""
+    return multiprocessing.Pipe(duplex=False)
+
+
+def _start_worker(lifeline: Any) -> None:
+    # Ctrl-C reaches every process of the terminal, and the parent ends its workers itself.
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    threading.Thread(target=_end_with_parent, args=(lifeline,), daemon=True).start()
+
+
+def _end_with_parent(lifeline: Any) -> None:
+    """A killed parent can neither stop its workers nor remove its files, so they do it."""
+    with suppress(EOFError, OSError):
+        lifeline.recv_bytes()
+    for folder in _FOLDERS:
+        shutil.rmtree(folder, ignore_errors=True)
+    os._exit(1)
+
+
 def _call(path: Path, item: Any) -> Any:
     function, shared = _unpack(path)
     return function(shared, item)
@@ -117,8 +145,6 @@ def _call(path: Path, item: Any) -> Any:
 
 @lru_cache(maxsize=1)
 def _unpack(path: Path) -> tuple[Callable[[Any, Any], Any], Any]:
+    _FOLDERS[:] = [path.parent]
     function, shared = pickle.loads(path.read_bytes())
-    if multiprocessing.parent_process():
-        # Ctrl-C reaches every process of the terminal, and the parent ends its workers itself.
-        signal.signal(signal.SIGINT, signal.SIG_IGN)
     return function, shared

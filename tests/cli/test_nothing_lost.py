@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 
 import faultshot
+from faultshot.cli import app
 
 posix = pytest.mark.skipif(os.name != "posix", reason="needs POSIX signals and resource limits")
 WRITERS = {
@@ -64,6 +65,59 @@ def test_ctrl_c_ends_cleanly(plant, jobs):
     os.killpg(run.pid, signal.SIGINT)
     errors = run.communicate(timeout=60)[1]
     assert (run.returncode, errors.strip()) == (130, "")
+
+
+@pytest.mark.parametrize("link", [None, os.symlink, os.link])
+@pytest.mark.parametrize(
+    ("line", "read"),
+    [
+        ("train labelled --force --output", "labelled/outer/1500/a.wav"),
+        ("train list.csv --force --output", "today/outer.wav"),
+        ("train list.csv --force --output", "list.csv"),
+        ("train labelled --encoder model --force --output", "model"),
+        ("enroll model list.csv --force --output", "today/outer.wav"),
+        ("diagnose list.csv --report", "today/outer.wav"),
+        ("diagnose list.csv --report", "list.csv"),
+        ("diagnose today --model model --report", "model"),
+        ("evaluate labelled --report", "labelled/outer/1500/a.wav"),
+        ("export model --output", "model"),
+    ],
+)
+def test_no_output_replaces_an_input(plant, line, read, link):
+    Path("list.csv").write_text("file,label\ntoday/outer.wav,outer\n")
+    before, output = Path(read).read_bytes(), read
+    if link:
+        try:
+            link(plant / read, output := "other.onnx" if "export" in line else "other.html")
+        except OSError:
+            pytest.skip("this system or user cannot make links")
+    with pytest.raises(faultshot.UsageError, match=r"never replaced|must end in \.html"):
+        app([*line.split(), output], standalone_mode=False)
+    assert Path(read).read_bytes() == before
+
+
+def test_a_manifest_that_is_found_in_a_folder_is_never_replaced(plant):
+    Path("today/list.csv").write_text("file,label\nouter.wav,outer\n")
+    with pytest.raises(faultshot.UsageError, match="is a manifest"):
+        app(["train", "today", "--force", "--output", "today/list.csv"], standalone_mode=False)
+
+
+@pytest.mark.parametrize("name", ["page.pdf", "page"])
+def test_a_report_under_another_suffix_is_refused_with_the_way_to_print(plant, name):
+    with pytest.raises(faultshot.UsageError, match=r"\.html.*print it"):
+        app(["diagnose", "today", "--report", name], standalone_mode=False)
+    assert not Path(name).exists()
+
+
+def test_the_workers_of_a_killed_command_end_and_leave_nothing(plant, monkeypatch):
+    (plant / "temporary").mkdir()
+    monkeypatch.setenv("TMPDIR", str(plant / "temporary"))
+    Path("many.csv").write_text("file\n" + "today/outer.wav\n" * 5000)
+    run = start("diagnose many.csv --model model --json --jobs 2")
+    assert run.stdout.readline()
+    run.kill()
+    run.communicate(timeout=60)  # It returns once no process holds the output open.
+    assert not list(plant.glob("temporary/faultshot-*"))
 
 
 def test_a_pickle_is_never_run(plant, command):

@@ -35,7 +35,7 @@ def diagnose(
     from faultshot.parallel import Workers
     from faultshot.recordings import resolve
 
-    options.check_output(report, suffixes=(".html", ".htm"))
+    options.check_report(report, reads=[*sources, path], **columns)
     workers = Workers(jobs, scheduler)
     model = load(path, device=device) if path else None
     entries = resolve(sources, **columns)

@@ -46,7 +46,8 @@ def enroll(
     if sources or remove:
         target = output or path
         with locked(target):
-            options.check_output(target, force=force or target.resolve() == path.resolve())
+            in_place = target.resolve() == path.resolve()
+            options.check_output(target, reads=sources or (), force=force or in_place, **columns)
             model = load(path, device=device)  # It may have changed while this run waited.
             removed = [example for name in remove or () for example in model.remove(name)]
             added = (

@@ -51,8 +51,8 @@ def evaluate(
     """Compare methods on labelled recordings that they have not seen."""
     from faultshot.evaluation import comparison
 
-    options.check_output(report, suffixes=(".html", ".htm"))
     sources, methods = options.split_methods(sources, methods)
+    options.check_report(report, reads=sources, **columns)
     skips = Skips()
     evaluation = comparison.evaluate(
         sources,

@@ -2,7 +2,8 @@
 
 import functools
 import inspect
-from collections.abc import Callable, Sequence
+import os
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -11,10 +12,13 @@ import typer
 from faultshot.cli.terminal import consent_to_download
 from faultshot.errors import UsageError
 from faultshot.methods import METHODS
-from faultshot.recordings import COLUMNS
+from faultshot.recordings import COLUMNS, resolve
+from faultshot.recordings.manifest import find_manifest
 from faultshot.recordings.public.store import asking
 
 _TRAINING, _RUNNING = "Training", "Where it runs"
+_HTML = (".html", ".htm")
+_FORCE_HINT = "Pass --force to replace it, or choose another path"
 
 Sources = Annotated[
     list[str],
@@ -134,16 +138,51 @@ def split_methods(
     return [name for name in sources if name not in strays], named + strays
 
 
-def check_output(path: Path | None, *, force: bool = False, suffixes: Sequence[str] = ()) -> None:
-    """Refuse, before any work, to write over a file unless told to, or it has one of `suffixes`."""
-    if path is None:
+def check_output(
+    path: Path | None,
+    *,
+    reads: Sequence[str | Path | None] = (),
+    force: bool = False,
+    suffixes: Sequence[str] = (),
+    **columns: Any,
+) -> None:
+    """Refuse, before any work, an output that would replace a file that must be kept.
+
+    `reads` are the command's sources and models, and `columns` its column options. Nothing that
+    they name is ever replaced, under any name or link, and no manifest is. Another file is
+    replaced only with `force`, or if it has one of `suffixes`.
+    """
+    if path is None or not path.exists():
         return
     if path.is_dir():
         raise UsageError(f"{path} is a folder. Name the file to write.")
-    if path.exists() and not force and path.suffix.lower() not in suffixes:
-        way = (
-            f"Choose a name that ends in {suffixes[0]}"
-            if suffixes
-            else "Pass --force to replace it"
+    target = path.resolve()
+    for read in _files_named(reads, columns):
+        if os.path.exists(read) and target.samefile(read):  # noqa: PTH110 - Path.exists can raise.
+            which = "is an input" if read == path else f"is the same file as the input {read}"
+            raise UsageError(f"{path} {which}, which is never replaced. Choose another path.")
+    if find_manifest(target):
+        raise UsageError(f"{path} is a manifest, which is never replaced. Choose another path.")
+    if not force and target.suffix.lower() not in suffixes:
+        way = f"Choose a new name that ends in {suffixes[0]}" if suffixes else _FORCE_HINT
+        raise UsageError(f"{path} exists already. {way}.")
+
+
+def check_report(
+    path: Path | None, *, reads: Sequence[str | Path | None] = (), **columns: Any
+) -> None:
+    """`check_output` for a report, which must also be named as the web page that it is."""
+    if path and not path.is_dir() and path.suffix.lower() not in _HTML:
+        raise UsageError(
+            f"A report is a web page, so {path.name} must end in .html. For a PDF or paper, "
+            "open the page in a browser and print it (Ctrl+P)."
         )
-        raise UsageError(f"{path} exists already. {way}, or choose another path.")
+    check_output(path, reads=reads, suffixes=_HTML, **columns)
+
+
+def _files_named(reads: Sequence[str | Path | None], columns: dict[str, Any]) -> Iterator[Path]:
+    """Each path itself, and the recordings in it if it is a folder or a manifest."""
+    for read in reads:
+        if read and os.path.exists(read):  # noqa: PTH110
+            yield Path(read)
+            yield from (Path(entry.file) for entry in resolve(read, **columns))

@@ -36,7 +36,7 @@ def train(
     """Learn the labels of some recordings, and write a model."""
     from faultshot.model import storage, training
 
-    options.check_output(output, force=force)
+    options.check_output(output, reads=[*sources, encoder], force=force, **columns)
     skips = Skips()
     model = training.train(
         sources,
