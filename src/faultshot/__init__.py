@@ -4,6 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from faultshot.errors import FaultshotError, FaultshotWarning, InputError, OutputError, UsageError
+from faultshot.extras import needing
 
 if TYPE_CHECKING:
     from faultshot import nn
@@ -65,7 +66,8 @@ if not TYPE_CHECKING:
             return import_module("faultshot.nn")
         if name not in _HOMES:
             raise AttributeError(f"module 'faultshot' has no attribute {name!r}")
-        return getattr(import_module(f"faultshot.{_HOMES[name]}"), name)
+        with needing("networks", f"faultshot.{name}"):
+            return getattr(import_module(f"faultshot.{_HOMES[name]}"), name)
 
     def __dir__() -> list[str]:
         return __all__

@@ -6,7 +6,8 @@ from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import CancelledError
 from typing import Any
 
-from faultshot.errors import ClusterError, FaultshotError, UsageError
+from faultshot.errors import ClusterError, FaultshotError
+from faultshot.extras import needing
 
 CONNECT_SECONDS = 10
 WORKER_SECONDS = 60
@@ -19,12 +20,8 @@ def map_on_cluster(
     address: str, function: Callable[[Any, Any], Any], shared: Any, items: Sequence[Any]
 ) -> Iterator[Any]:
     """`function(shared, item)` for each item, in order. Work of a lost worker is done again."""
-    try:
+    with needing("cluster", "Running on a cluster"):
         import distributed
-    except ImportError:
-        raise UsageError(
-            "--scheduler needs dask.distributed. Install faultshot with its extra `cluster`."
-        ) from None
     logging.getLogger("distributed").setLevel(logging.ERROR)
     library: Any = distributed
     try:

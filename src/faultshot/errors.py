@@ -9,6 +9,14 @@ class UsageError(FaultshotError, ValueError):
     """A wrong call: an unknown method or setting, or options that exclude each other."""
 
 
+class MissingExtraError(UsageError, ImportError):
+    """Something was asked for that needs an optional part of the install."""
+
+    def __init__(self, message: str, name: str | None = None) -> None:
+        super().__init__(message)
+        self.msg, self.name = message, name
+
+
 class InputError(FaultshotError, ValueError):
     """A recording, a manifest or a model file that cannot be used."""
 

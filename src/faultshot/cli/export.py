@@ -7,7 +7,7 @@ import typer
 
 from faultshot.cli import options
 from faultshot.cli.terminal import say
-from faultshot.errors import UsageError
+from faultshot.extras import needing
 
 
 def export(
@@ -15,12 +15,11 @@ def export(
     output: Annotated[Path, typer.Option(metavar="FILE.onnx", help="The file to write.")],
 ) -> None:
     """Write a network's model as ONNX, for devices that have no PyTorch."""
-    from faultshot.model import export as exporting
+    with needing("networks", "Export"):
+        from faultshot.model import export as exporting
     from faultshot.model.model import load
 
-    options.check_output(output, suffixes=(".onnx",))
-    if output.resolve() == path.resolve():
-        raise UsageError(f"{output} is the model itself. Choose another path.")
+    options.check_output(output, reads=[path], suffixes=(".onnx",))
     model = load(path, device="cpu")
     exporting.export(model, output)
     say(

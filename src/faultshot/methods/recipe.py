@@ -7,6 +7,7 @@ from types import ModuleType
 from typing import Any
 
 from faultshot.errors import UsageError
+from faultshot.extras import needing
 from faultshot.methods import METHODS
 from faultshot.methods.base import Budget, Layout, Tensors, TrainingSet
 from faultshot.methods.views import NetworkViewer, Viewer
@@ -98,7 +99,8 @@ def default_settings(method: str) -> dict[str, Any]:
 def _module(method: str) -> ModuleType:
     if method not in METHODS:
         raise UsageError(f"There is no method {method!r}. Choose from {', '.join(METHODS)}.")
-    return import_module(METHODS[method])
+    with needing("networks", f"The method {method}"):
+        return import_module(METHODS[method])
 
 
 def parse_setting(name: str, value: object, default: object) -> object:

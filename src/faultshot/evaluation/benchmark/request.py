@@ -8,6 +8,7 @@ from types import ModuleType
 from faultshot.errors import UsageError
 from faultshot.evaluation.studies import STUDIES
 from faultshot.evaluation.studies.base import Request
+from faultshot.extras import needing
 from faultshot.methods import METHODS
 from faultshot.methods.recipe import Recipe, default_settings, parse_setting
 
@@ -15,7 +16,8 @@ from faultshot.methods.recipe import Recipe, default_settings, parse_setting
 def find_study(name: str) -> ModuleType:
     if name not in STUDIES:
         raise UsageError(f"There is no study {name!r}. Choose from {', '.join(STUDIES)}.")
-    return import_module(STUDIES[name])
+    with needing("networks", f"The study {name}"):
+        return import_module(STUDIES[name])
 
 
 def make_request(
@@ -30,11 +32,11 @@ def make_request(
 ) -> Request:
     """The request, as yet with no recordings. A setting is the study's if it has that name."""
     module = find_study(study)
-    for option, number in (("--window", window), ("--episodes", episodes)):
+    for option, number in (("window", window), ("episodes", episodes)):
         if number is not None and number < 1:
-            raise UsageError(f"{option} must be 1 or more, not {number}.")
+            raise UsageError(f"`{option}` must be 1 or more, not {number}.")
     if seed < 0:
-        raise UsageError(f"--seed must be 0 or more, not {seed}.")
+        raise UsageError(f"`seed` must be 0 or more, not {seed}.")
     for method in methods:
         Recipe.of(method)
     if device not in ("auto", "cpu"):
