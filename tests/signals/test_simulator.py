@@ -83,7 +83,62 @@ def test_the_seed_fixes_the_signal(fault):
     assert not np.array_equal(first, other)
 
 
-@pytest.mark.parametrize("options", [{"fault": "rust"}, {"rpm": 0}, {"seconds": 0}])
+@pytest.mark.parametrize(
+    "options", [{"fault": "rust"}, {"rpm": 0}, {"seconds": 0}, {"also": {"standing": 1}}]
+)
 def test_a_wrong_call_is_refused(options):
     with pytest.raises(UsageError):
         simulate(**options)
+
+
+def velocity_lines(fault, rpm=1470, **options):
+    """Orders, and mm/s RMS in each bin of 0.25 Hz, with the sound machine's own lines left out."""
+    signal = simulate(fault, rpm=rpm, shaft=(), mesh=0, noise=0, **options).signal
+    hz, power = sp.periodogram(signal, RATE, "hann")
+    band = (hz > 2) & (hz < 1000)
+    return hz[band] * 60 / rpm, np.sqrt(power[band] * hz[1]) * 9806.65 / (2 * np.pi * hz[band])
+
+
+@pytest.mark.parametrize(
+    ("fault", "least", "most"),
+    [
+        ("unbalance", 1, 1),
+        ("misalignment", 2, 2),
+        ("looseness", 1, 3),
+        ("oil whirl", 0.42, 0.47),
+        ("belt", 0.62, 0.62),
+        ("blade", 6, 6),
+        ("electrical", 100 / 24.5, 100 / 24.5),
+        ("late bearing", 3.57, 3.57),
+    ],
+)
+def test_a_fault_that_shakes_the_machine_has_its_order_and_its_stated_velocity(fault, least, most):
+    orders, velocity = velocity_lines(fault)
+    assert least - 0.01 < orders[velocity.argmax()] < most + 0.01
+    assert np.linalg.norm(velocity) == pytest.approx(6.5, rel=0.05)
+    assert np.linalg.norm(velocity_lines(fault, 600, severity=2)[1]) == pytest.approx(13, rel=0.05)
+
+
+def test_a_driven_gear_strikes_once_in_its_own_turn():
+    orders, wheel = envelope_lines(simulate("driven gear", driven_teeth=59).signal)
+    assert height(orders, wheel, 23 / 59) > 5 * height(orders, wheel, 1)
+
+
+def test_dry_running_is_loud_and_high_with_no_line():
+    signal = simulate("lubrication").signal
+    assert signal.std() == pytest.approx(1.7, rel=0.1)
+    assert np.linalg.norm(velocity_lines("lubrication")[1]) < 0.5
+    orders, values = envelope_lines(signal)
+    assert values[(orders > 0.2) & (orders < 20)].max() < 5 * np.median(values[orders < 20])
+
+
+def test_further_faults_add_to_the_first():
+    outer = simulate("outer", seconds=1).signal
+    both = simulate("outer", seconds=1, also={"unbalance": 2}).signal
+    assert (both - outer).std() * 9806.65 / (2 * np.pi * 30) == pytest.approx(13, rel=0.01)
+
+
+def test_a_standing_machine_has_only_the_sensors_noise():
+    run = simulate("standing")
+    assert 0 < run.signal.std() < 0.001
+    assert not run.tach.any()

@@ -2,9 +2,10 @@
 
 Shaft and gear lines follow the shaft's angle. A defect strikes at its fault order, and each
 strike rings the housing's resonances, which stay put in Hz whatever the speed.
+`simulated_faults` holds what each fault adds.
 """
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -12,8 +13,9 @@ from scipy import fft
 
 from faultshot.arrays import FloatArray
 from faultshot.errors import UsageError
+from faultshot.signals.simulated_faults import EFFECTS, Drive
 
-FAULTS = ("healthy", "outer", "inner", "ball", "cage", "gear")
+FAULTS = (*EFFECTS, "standing")
 
 _ORDERS_6205 = (3.5848, 5.4152, 2.3567, 0.3983)
 # Where the housing's three modes may lie, in Hz: typical of a small bearing block.
@@ -26,6 +28,10 @@ _REFERENCE_RPM = 1800
 # The slowest mode has died away by then, so the circular convolution does not wrap.
 _RING_SECONDS = 0.03
 _TACH_VOLTS = 5
+# Friction excites little below this frequency in Hz.
+_FRICTION_CORNER = 2500
+# In g RMS: an industrial accelerometer's own noise, and the mains hum in its cable.
+_SENSOR_NOISE, _HUM = 6e-4, 2e-4
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,52 +64,97 @@ def simulate(
     teeth: int = 23,
     mesh: float = 0.05,
     pulses_per_rev: float = 1,
+    also: Mapping[str, float] | None = None,
+    driven_teeth: int = 61,
+    blades: int = 6,
+    belt: float = 0.31,
+    line_frequency: float = 50,
 ) -> Simulation:
     """Vibration of a machine with one of `FAULTS`.
 
     `rpm` is a number, or an array of any length that is stretched over the recording.
     `seed` draws the noise and the timing. `machine` places the resonances, and `specimen`
-    moves them by a few percent. At `severity` 1 a strike peaks near 1 g.
+    moves them by a few percent.
+
+    A fault grows in proportion to `severity`. At 1, a bearing's strike peaks near 1 g, dry
+    running adds about 1.7 g RMS, and a fault that shakes the machine adds 6.5 mm/s RMS.
+    `also` holds further faults, each with its own severity.
+
     `orders` are BPFO, BPFI, BSF and FTF; the default is a 6205. The cage lags by the fraction
     `slip`, and each interval between strikes varies by the fraction `jitter`.
     `noise` is an RMS in g. `shaft` holds the amplitudes in g of 1x, 2x and so on, and `mesh`
-    that of the mesh line of a pinion with `teeth` teeth; 0 leaves it out.
+    that of the mesh line of a pinion with `teeth` teeth; 0 leaves it out. The fault `gear` is a
+    tooth of that pinion, and `driven gear` a tooth of its wheel, which has `driven_teeth`.
+    `blades`, `belt` and `line_frequency` place the tones of `blade`, `belt` and `electrical`.
+
+    >>> simulate("outer", severity=0.5, also={"unbalance": 1}, seconds=2).signal.shape
+    (51200,)
     """
     samples = round(seconds * sample_rate)
     speeds = np.atleast_1d(np.asarray(rpm, dtype=np.float64))
-    if fault not in FAULTS:
-        raise UsageError(f"There is no simulated fault {fault!r}. Choose from {', '.join(FAULTS)}.")
+    for name, known in ((fault, FAULTS), *((other, tuple(EFFECTS)) for other in also or {})):
+        if name not in known:
+            raise UsageError(
+                f"There is no simulated fault {name!r}. Choose from {', '.join(known)}."
+            )
     if samples < 2 or not (speeds > 0).all():
         raise UsageError("A simulation needs a positive length, sample rate and speed.")
+    random = np.random.default_rng([seed, FAULTS.index(fault)])
+    if fault == "standing":
+        return _standing(samples, sample_rate, line_frequency, random)
     speed = np.interp(np.linspace(0, 1, samples), np.linspace(0, 1, len(speeds)), speeds)
     turns = (np.cumsum(speed) - speed[0]) / (60 * sample_rate)
-    random = np.random.default_rng([seed, FAULTS.index(fault)])
+    parts = (teeth, driven_teeth, blades, belt, line_frequency)
+    drive = Drive(turns, speed / 60, sample_rate, orders, slip, jitter, *parts)
 
     size = fft.next_fast_len(samples + round(_RING_SECONDS * sample_rate), real=True)
-    modes = _modes(fft.rfftfreq(size, 1 / sample_rate), machine, specimen)
+    frequencies = fft.rfftfreq(size, 1 / sample_rate)
+    modes = _modes(frequencies, machine, specimen)
     # Noise that has passed through the housing shows its resonances on a healthy machine too.
     colour = 1 + 2 * np.abs(modes.sum(axis=0))
-    colour /= np.sqrt(np.mean(colour**2))
-    spectrum = noise * colour * fft.rfft(random.standard_normal(size, dtype=np.float32))
-    if fault != "healthy":
-        at, strength = _strikes(fault, turns[-1], orders, slip, jitter, random)
-        position = np.interp(at, turns, np.arange(samples))
-        strength *= severity * speed[position.astype(int)] / _REFERENCE_RPM
-        response = _path(modes, machine, fault, sample_rate)
-        spectrum += response * fft.rfft(_impulses(position, strength, size))
+    spectrum = _noise(noise, colour, size, random)
+
+    faults = [(fault, severity, random)] + [
+        (name, amount, np.random.default_rng([seed, FAULTS.index(name), 1]))
+        for name, amount in (also or {}).items()
+    ]
+    effects = []
+    for name, amount, draws in faults:
+        effect = EFFECTS[name](drive, draws)
+        effects.append((amount, effect))
+        if effect.strikes:
+            at, strength = effect.strikes
+            position = np.interp(at, turns, np.arange(samples))
+            strength *= amount * speed[position.astype(int)] / _REFERENCE_RPM
+            response = _path(modes, machine, name, sample_rate)
+            spectrum += response * fft.rfft(_impulses(position, strength, size))
+        if effect.friction:
+            rising = frequencies**3 / (frequencies**3 + _FRICTION_CORNER**3)
+            spectrum += _noise(amount * effect.friction, colour * rising, size, draws)
     signal = fft.irfft(spectrum, size)[:samples]
 
-    ceiling = sample_rate / 2 / (speed / 60)
+    ceiling = sample_rate / 2 / drive.hertz
     signal += _lines(turns, ceiling, dict(enumerate(shaft, 1)), random)
     tones = _lines(turns, ceiling, {k * teeth: mesh / k for k in (1, 2, 3)}, random)
-    if fault == "gear":
-        # The mesh is stiffer or softer for the two or so teeth around the damaged one.
-        from_tooth = (turns % 1 - 0.5) * teeth
-        tones *= 1 + 4 * severity * np.exp(-(from_tooth**2))
-    signal += tones
+    tones *= 1 + sum(amount * effect.mesh_change for amount, effect in effects)
+    signal += tones + sum(amount * effect.tones for amount, effect in effects)
 
     tach = _TACH_VOLTS * (turns * pulses_per_rev % 1 < 0.5)
     return Simulation(signal.astype(np.float32), tach.astype(np.float32), turns)
+
+
+def _standing(
+    samples: int, sample_rate: float, line_frequency: float, random: np.random.Generator
+) -> Simulation:
+    hum = np.sqrt(2) * np.sin(2 * np.pi * line_frequency / sample_rate * np.arange(samples))
+    signal = random.normal(0, _SENSOR_NOISE, samples) + _HUM * hum
+    return Simulation(signal.astype(np.float32), np.zeros(samples, np.float32), np.zeros(samples))
+
+
+def _noise(rms: float, colour: FloatArray, size: int, random: np.random.Generator) -> np.ndarray:
+    """The spectrum of `size` samples of noise, whose amplitude by frequency follows `colour`."""
+    colour = colour / np.sqrt(np.mean(colour**2))
+    return np.asarray(rms * colour * fft.rfft(random.standard_normal(size, dtype=np.float32)))
 
 
 def _modes(frequencies: FloatArray, machine: int, specimen: int) -> np.ndarray:
@@ -124,40 +175,6 @@ def _path(modes: np.ndarray, machine: int, fault: str, sample_rate: float) -> np
     first_sample = 2 * _DAMPING * 2 * np.pi * _MODE_RANGES.mean(axis=1) / sample_rate
     weights = 1.5 * shares / shares.sum() / first_sample
     return np.asarray(weights.astype(np.float32) @ modes)
-
-
-def _strikes(
-    fault: str,
-    total_turns: float,
-    orders: Sequence[float],
-    slip: float,
-    jitter: float,
-    random: np.random.Generator,
-) -> tuple[FloatArray, FloatArray]:
-    """The shaft turn at which each strike falls, and its strength."""
-    if fault == "gear":
-        at = np.arange(0.5, total_turns)
-        return at, random.normal(0.6, 0.03, len(at))
-    bpfo, bpfi, bsf, ftf = orders
-    cage = ftf * (1 - slip)
-    # A lagging cage passes the outer race less often and the inner race as much more often.
-    order, carrier = {
-        "outer": (bpfo * (1 - slip), 0),
-        "inner": (bpfi + bpfo * slip, 1),
-        "ball": (2 * bsf * (1 - slip), cage),
-        "cage": (cage, 0),
-    }[fault]
-    intervals = random.normal(1, jitter, int(1.2 * total_turns * order) + 2).clip(0.1)
-    at = (np.cumsum(intervals) - random.uniform() * intervals[0]) / order
-    at = at[at < total_turns]
-    strength = random.normal(1, 0.1, len(at))
-    if carrier:
-        # The defect is carried in and out of the load zone, which covers half the bearing.
-        load = np.cos(2 * np.pi * (carrier * at + random.uniform())).clip(0)
-        strength *= 0.2 + 1.1 * load
-    if fault == "ball":
-        strength[::2] *= 0.6  # Every other strike is on the inner race, further from the sensor.
-    return at, strength
 
 
 def _impulses(position: FloatArray, strength: FloatArray, size: int) -> FloatArray:
