@@ -34,7 +34,7 @@ def main() -> None:
         optimiser.zero_grad()
         windows = crops.draw(crops.some_labels(5), 10)
         episode = Episode(windows.view(5, 10, -1), shots=5, bfloat16=False)
-        supports, queries = episode.apart(network(windows))
+        supports, queries = episode.split(network(windows))
         logits = prototype_logits(supports.mean(dim=1), queries)
         functional.cross_entropy(logits, episode.truth).backward()
         optimiser.step()

@@ -7,11 +7,11 @@ import soundfile
 from faultshot import FaultOrders, InputError, Recording, UsageError
 from faultshot.evaluation.benchmark.request import find_study, make_request
 from faultshot.evaluation.figures import Table
-from faultshot.evaluation.studies import adpcw_samples
-from faultshot.evaluation.studies.adpcw_corpus import Corpus, Signal
-from faultshot.evaluation.studies.adpcw_maps import fault_share, modulation, time_frequency
-from faultshot.evaluation.studies.adpcw_parts import counts
-from faultshot.evaluation.studies.adpcw_samples import Excerpt, take_samples
+from faultshot.evaluation.studies.adpcw import samples as adpcw_samples
+from faultshot.evaluation.studies.adpcw.corpus import Corpus, Signal
+from faultshot.evaluation.studies.adpcw.maps import fault_share, modulation, time_frequency
+from faultshot.evaluation.studies.adpcw.samples import Excerpt, take_samples
+from faultshot.evaluation.studies.adpcw.splits import counts
 from faultshot.recordings import resolve
 from faultshot.signals.rotation import Rotation
 
@@ -46,8 +46,8 @@ def finished(plan, study="adpcw"):
     return [find_study(study).run(plan.data, task) for task in plan.tasks]
 
 
-def measure(finding, metric):
-    return next(row["value"] for row in finding.rows if row["metric"] == metric)
+def measure(result, metric):
+    return next(row["value"] for row in result.rows if row["metric"] == metric)
 
 
 def samples_of(plan, **changes):
@@ -105,19 +105,19 @@ def test_gain_and_offset_do_not_tell_the_label():
         for k, (gain, offset) in enumerate([(1, 0), (100, 0), (1, 30)])
     ]
     options = {"settings": {"snr": "30", "forms": "ours"}, "window": 512}
-    for finding in finished(planned(alike, methods=["adpcw", "spectral"], **options)):
-        assert finding.arrays["confusion"].sum() == 120
-        assert measure(finding, "accuracy") < 0.5
+    for result in finished(planned(alike, methods=["adpcw", "spectral"], **options)):
+        assert result.arrays["confusion"].sum() == 120
+        assert measure(result, "accuracy") < 0.5
 
 
 def test_scores_follow_from_the_confusions_and_noise_lowers_them():
     options = {"settings": {"snr": "-30,10", "forms": "ours"}, "methods": ["elcnn", "spectral"]}
-    findings = finished(planned(machine(samples=100_000), window=512, **options))
-    for finding in findings:
-        counted = finding.arrays["confusion"]
+    task_results = finished(planned(machine(samples=100_000), window=512, **options))
+    for result in task_results:
+        counted = result.arrays["confusion"]
         f1 = np.mean(2 * counted.diagonal() / (counted.sum(axis=0) + counted.sum(axis=1)))
-        assert measure(finding, "f1") == pytest.approx(f1)
-    assert [measure(finding, "accuracy") > 0.9 for finding in findings] == [
+        assert measure(result, "f1") == pytest.approx(f1)
+    assert [measure(result, "accuracy") > 0.9 for result in task_results] == [
         False,
         False,
         True,
@@ -197,10 +197,10 @@ def test_the_ablation_trains_each_variant_once_at_the_papers_points():
 )
 def test_published_figures_stand_only_beside_their_own_set(study, public, options, figure):
     plan = planned(machine(), study, public=public, **options | {"episodes": 2})
-    findings = finished(plan, study)
+    task_results = finished(plan, study)
     for name, expected in ((public, True), ("cwru", False)):
         shown = find_study(study).sections(
-            replace(plan, data=replace(plan.data, public=name)), findings
+            replace(plan, data=replace(plan.data, public=name)), task_results
         )
         tables = [item for section in shown for item in section.items if isinstance(item, Table)]
         assert any(figure in row for table in tables for row in table.rows) == expected

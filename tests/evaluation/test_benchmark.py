@@ -21,8 +21,8 @@ from typer.testing import CliRunner
 from faultshot.cli import app
 from faultshot.errors import UsageError
 from faultshot.evaluation.benchmark.request import make_request
+from faultshot.evaluation.benchmark.results_csv import tidy_csv
 from faultshot.evaluation.benchmark.runner import run_study
-from faultshot.evaluation.benchmark.tidy import tidy_csv
 from faultshot.evaluation.studies import STUDIES
 
 TOY = Path(__file__).parent / "toy"

@@ -8,9 +8,9 @@ import numpy as np
 import pytest
 
 from faultshot import Recording, simulate
-from faultshot.evaluation.benchmark.findings import finding_name
 from faultshot.evaluation.benchmark.request import find_study, make_request
 from faultshot.evaluation.benchmark.runner import run_study
+from faultshot.evaluation.benchmark.task_files import task_file_name
 from faultshot.evaluation.figures import Chart, Heatmap
 from faultshot.evaluation.studies import STUDIES
 from faultshot.recordings import resolve
@@ -42,7 +42,7 @@ def recordings(seed):
     ]
 
 
-def finding_names(study, *, data=0, **changes):
+def task_file_names(study, *, data=0, **changes):
     options = {"episodes": 2, "seed": 0, "device": "cpu"} | SMALL[study] | changes
     request = replace(
         make_request(study, **options), entries=resolve(recordings(data), bearing="6205")
@@ -50,16 +50,16 @@ def finding_names(study, *, data=0, **changes):
     module = find_study(study)
     plan = pickle.loads(pickle.dumps(module.plan(module.quick(request))))
     assert len({task.name for task in plan.tasks}) == len(plan.tasks)
-    return {finding_name(study, plan.fingerprint, task) for task in plan.tasks}
+    return {task_file_name(study, plan.fingerprint, task) for task in plan.tasks}
 
 
 @pytest.mark.parametrize("study", STUDIES)
 def test_findings_are_reused_only_for_the_same_seed_budget_and_recordings(study):
-    names = finding_names(study)
-    assert names == finding_names(study)
-    assert not names & finding_names(study, seed=1)
-    assert not names & finding_names(study, data=1)
-    assert names != finding_names(study, episodes=3)
+    names = task_file_names(study)
+    assert names == task_file_names(study)
+    assert not names & task_file_names(study, seed=1)
+    assert not names & task_file_names(study, data=1)
+    assert names != task_file_names(study, episodes=3)
 
 
 @pytest.mark.parametrize("study", STUDIES)

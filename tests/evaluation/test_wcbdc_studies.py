@@ -9,10 +9,12 @@ from scipy import stats
 
 from faultshot import InputError, Recording, UsageError
 from faultshot.evaluation.benchmark.runner import run_study
-from faultshot.evaluation.studies import wcbdc, wcbdc_ablation, wcbdc_tables
 from faultshot.evaluation.studies.base import Request
-from faultshot.evaluation.studies.wcbdc_corpus import Sizes, cut
-from faultshot.evaluation.studies.wcbdc_published import published
+from faultshot.evaluation.studies.wcbdc import ablation as wcbdc_ablation
+from faultshot.evaluation.studies.wcbdc import comparison as wcbdc
+from faultshot.evaluation.studies.wcbdc import tables as wcbdc_tables
+from faultshot.evaluation.studies.wcbdc.corpus import Sizes, cut
+from faultshot.evaluation.studies.wcbdc.published import published
 from faultshot.model.blocks import Block
 from faultshot.model.examples import Material
 from faultshot.recordings import resolve
@@ -52,7 +54,7 @@ def items(sections, title):
 
 @pytest.mark.parametrize("seed", range(25))
 def test_no_sample_is_in_two_windows_and_splits_go_by_recording(seed, monkeypatch):
-    monkeypatch.setattr("faultshot.evaluation.studies.wcbdc_corpus.standardise", np.asarray)
+    monkeypatch.setattr("faultshot.evaluation.studies.wcbdc.corpus.standardise", np.asarray)
     random = np.random.default_rng(seed)
     count, materials = random.integers(1, 7), []
     for number in range(2 * count):

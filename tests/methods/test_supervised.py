@@ -13,7 +13,7 @@ import faultshot
 from faultshot.errors import UsageError
 from faultshot.methods.base import Budget, Layout, TrainingSet
 from faultshot.methods.recipe import Recipe
-from faultshot.methods.supervised import EPOCH, DividedSet
+from faultshot.methods.supervised import EPOCH, PresplitSet
 from faultshot.nn import AdaptiveWavelets, MorletKernels
 from faultshot.signals.windows import standardise
 
@@ -123,7 +123,7 @@ def test_watching_changes_nothing(method):
 def test_a_given_validation_part_reaches_no_weight_but_stops_the_training(method):
     data, held = labelled(), labelled(seed=2)
     right, wrong = (
-        DividedSet(data.layout, data.signals, data.labels, validation=part)
+        PresplitSet(data.layout, data.signals, data.labels, validation=part)
         for part in (held, replace(labelled(seed=3), labels=[1, 2, 0]))
     )
     first, second = (fit(method, data=one, steps=EPOCH).tensors() for one in (right, wrong))

@@ -17,7 +17,7 @@ def test_loss_is_cross_entropy_of_negative_squared_distances():
     distances = torch.cdist(embeddings[:, 2:].flatten(0, 1), embeddings[:, :2].mean(dim=1))
     expected = functional.cross_entropy(-distances.square(), torch.arange(3).repeat_interleave(4))
     episode = episodic.Episode(torch.empty(3, 6, 32), shots=2, bfloat16=False)
-    supports, queries = episode.apart(embeddings.flatten(0, 1))
+    supports, queries = episode.split(embeddings.flatten(0, 1))
     logits = prototype_logits(supports.mean(dim=1), queries)
     actual = functional.cross_entropy(logits, episode.truth)
     assert actual.item() == pytest.approx(expected.item(), rel=1e-5)

@@ -24,7 +24,7 @@ __all__ = ["FIXED_LABELS", "Settings", "default_window", "fit", "restore"]
 
 FIXED_LABELS = True
 PIECE = 2048
-"""Samples that a variant with no shortcut sees at once: twice the longest kernel."""
+"""The crop length of the variants that need a real convolution: twice the longest kernel."""
 
 
 @dataclass(frozen=True)
@@ -39,7 +39,7 @@ class Settings(EnergySettings):
     square: bool = True
     """False puts a ReLU in its place."""
     layers: int = 1
-    """More put blocks of convolution between the wavelets and the square."""
+    """Each layer beyond the first is a convolution block between the wavelets and the square."""
 
     def __post_init__(self) -> None:
         super().__post_init__()

@@ -15,7 +15,7 @@ Tensors = Mapping[str, NDArray[np.generic]]
 
 @dataclass(frozen=True)
 class Layout:
-    """The shape of the problem that an encoder was made for."""
+    """The sample rate, window length and number of labels that an encoder was made for."""
 
     sample_rate: float
     window: int
@@ -23,7 +23,7 @@ class Layout:
     labels: int
     """How many labels it was trained on."""
     rpm: float | None = None
-    """With order tracking, the speed to which every signal is brought."""
+    """With order tracking, every signal is resampled as if the shaft had turned at this speed."""
 
     @property
     def seconds(self) -> float:
@@ -51,7 +51,7 @@ class Budget:
     seed: int = 0
     device: str = "auto"
     progress: Progress = silent
-    watch: "Watcher | None" = None
+    watch: "TrainingCallback | None" = None
 
 
 class Encoder(Protocol):
@@ -67,8 +67,8 @@ class Encoder(Protocol):
         """Everything that `Method.restore` needs."""
 
 
-Watcher = Callable[[int, float, Callable[[], Encoder]], None]
-"""Told now and then of the steps done, their recent mean loss, and how to get the encoder so far.
+TrainingCallback = Callable[[int, float, Callable[[], Encoder]], None]
+"""Called after each epoch with the steps done, the mean loss, and a function for the encoder.
 
-Watching changes nothing in the result.
+It has no effect on the training.
 """

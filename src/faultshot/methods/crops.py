@@ -10,9 +10,9 @@ from faultshot.nn.pieces import standardise as standardise_rows
 from faultshot.signals.windows import standardise
 
 MOST_SAMPLES = 2**25
-"""What training keeps of all signals together: 128 MB, several times the papers' data sets."""
+"""Training keeps at most this many samples (128 MB), several times the papers' data sets."""
 STRETCH = 16
-"""Crops in each of the stretches that are kept of a signal too long for its share."""
+"""A signal that is too long is thinned to stretches of this many crop lengths each."""
 
 
 def live_channels(signal: FloatArray) -> list[FloatArray]:
@@ -21,9 +21,9 @@ def live_channels(signal: FloatArray) -> list[FloatArray]:
 
 
 class Crops:
-    """Draws crops of `length` samples, each start of a label's signals being as likely.
+    """Draws crops of `length` samples at uniformly random positions in a label's signals.
 
-    Every channel is a source of its own. Nothing here waits for the device.
+    Each channel counts as a separate signal. Drawing never waits for a GPU to finish.
     """
 
     def __init__(self, data: TrainingSet, length: int, random: torch.Generator) -> None:

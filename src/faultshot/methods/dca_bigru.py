@@ -1,7 +1,7 @@
 """DCA-BiGRU, a rival of ADPCW-ELCNN that is trained with label smoothing."""
 
 from faultshot.methods.deep import DeepSettings as Settings
-from faultshot.methods.deep import default_window, rival
+from faultshot.methods.deep import deep_method, default_window
 from faultshot.nn.dca_bigru import DCABiGRU
 
 __all__ = ["FIXED_LABELS", "Settings", "default_window", "fit", "restore"]
@@ -10,5 +10,5 @@ FIXED_LABELS = True
 STEPS = 600
 """The most training steps: under two minutes on one core."""
 
-_METHOD = rival(lambda labels, piece: DCABiGRU(labels), steps=STEPS, smoothing=0.1)
+_METHOD = deep_method(lambda labels, piece: DCABiGRU(labels), steps=STEPS, smoothing=0.1)
 fit, restore = _METHOD.fit, _METHOD.restore

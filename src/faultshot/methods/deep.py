@@ -1,4 +1,4 @@
-"""Training and running the networks that must convolve every window anew in each step."""
+"""Training and running the deep convolutional networks: CNN, W-CNN, WDCNN, WKN and DCA-BiGRU."""
 
 import copy
 from collections.abc import Callable, Iterator
@@ -24,9 +24,9 @@ from faultshot.methods.network import (
 )
 from faultshot.methods.supervised import (
     SHORTEST_WINDOW,
-    Descent,
     Schedule,
     Trainer,
+    TrainerSettings,
     annealed,
     cut_part,
     divide,
@@ -36,18 +36,18 @@ from faultshot.methods.supervised import (
 from faultshot.nn.classifier import Classifier
 from faultshot.nn.pieces import Pieces
 
-Own = TypeVar("Own", bound=Descent)
+Own = TypeVar("Own", bound=TrainerSettings)
 
 MOST_VALIDATION = 256
-"""Pieces that judge each epoch. More would take a good share of the epoch's time."""
-SETTLING_BATCHES = 3
-"""Batches that give batch norm its statistics after an epoch."""
+"""The most pieces on which an epoch is validated. More would slow training down noticeably."""
+NORM_BATCHES = 3
+"""Batches on which the batch norm statistics are measured after each epoch."""
 FINAL_BATCHES = 12
-"""The same for the weights that are kept."""
+"""Batches on which they are measured for the final weights."""
 
 
 @dataclass(frozen=True)
-class DeepSettings(Descent):
+class DeepSettings(TrainerSettings):
     """The settings of a deep rival."""
 
     learning_rate: float = 0.003
@@ -88,7 +88,7 @@ class DeepEncoder(NetworkEncoder[Classifier]):
 
 
 @dataclass(frozen=True)
-class _Lesson:
+class _Objective:
     """Crops from anywhere in the training part, of every label in turn."""
 
     network: Classifier
@@ -102,7 +102,7 @@ class _Lesson:
             yield functional.cross_entropy(logits, labels, label_smoothing=self.smoothing)
 
     @torch.no_grad()
-    def settle(self, batches: int = SETTLING_BATCHES) -> None:
+    def update_batch_norm(self, batches: int = NORM_BATCHES) -> None:
         for module in self.network.train().modules():
             if isinstance(module, nn.BatchNorm1d):
                 module.reset_running_stats()
@@ -121,10 +121,10 @@ class _Lesson:
 
 @dataclass(frozen=True)
 class DeepMethod(Generic[Own]):
-    """The functions of a method, given its network."""
+    """Provides `fit` and `restore` for a deep network."""
 
     build: Callable[[int, int, Own], Classifier]
-    """From the number of labels, the samples in a piece and the settings."""
+    """Makes the network from the number of labels, the samples in a piece and the settings."""
     piece: Callable[[Own], int]
     steps: int
     """The most training steps, unless the budget says otherwise."""
@@ -138,11 +138,11 @@ class DeepMethod(Generic[Own]):
         encoder = partial(DeepEncoder, layout=data.layout, device=budget.device, piece=piece)
         training, held = divide(data)
         crops = Crops(training, piece, generator(budget.seed, device))
-        lesson = _Lesson(network.to(device), crops, settings.batch, self.smoothing)
+        objective = _Objective(network.to(device), crops, settings.batch, self.smoothing)
         if data.layout.labels > 1:
             part = cut_part(held, length=piece, most=MOST_VALIDATION, form=torch.clone, on=device)
-            Trainer(network, settings, budget, encoder).descend(lesson, part, steps, self.schedule)
-        lesson.settle(FINAL_BATCHES)
+            Trainer(network, settings, budget, encoder).train(objective, part, steps, self.schedule)
+        objective.update_batch_norm(FINAL_BATCHES)
         require_converged(network)
         return encoder(network)
 
@@ -158,7 +158,7 @@ class DeepMethod(Generic[Own]):
             return self.build(layout.labels, piece, settings), piece
 
 
-def rival(
+def deep_method(
     build: Callable[[int, int], Classifier], *, steps: int, smoothing: float = 0
 ) -> DeepMethod[DeepSettings]:
     """The method of a network that is made from the number of labels and a piece's samples."""

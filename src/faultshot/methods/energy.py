@@ -19,9 +19,9 @@ from faultshot.methods.network import (
     training_steps,
 )
 from faultshot.methods.supervised import (
-    Descent,
     Part,
     Trainer,
+    TrainerSettings,
     cut_part,
     decayed,
     divide,
@@ -34,11 +34,11 @@ PAPER_WINDOW = 32768
 STEPS = 3000
 """The most training steps, a few seconds' worth. Early stopping usually comes first."""
 MOST_WINDOWS = 4096
-"""Windows kept of a part, shared equally by the labels. Their autocorrelations take 34 MB."""
+"""The most windows used for training, or for validation. Their autocorrelations take 34 MB."""
 
 
 @dataclass(frozen=True)
-class EnergySettings(Descent):
+class EnergySettings(TrainerSettings):
     """The defaults are those of the ADPCW-ELCNN paper, but for `normalise`."""
 
     kernels: int = 8
@@ -75,7 +75,7 @@ class EnergyEncoder(NetworkEncoder[EnergyNetwork]):
 
 
 @dataclass(frozen=True)
-class _Lesson:
+class _Objective:
     """Batches of fixed windows, drawn so that the labels are equally likely."""
 
     network: EnergyNetwork
@@ -90,7 +90,7 @@ class _Lesson:
             yield functional.cross_entropy(self.logits(part.inputs[batch]), part.labels[batch])
 
     @torch.no_grad()
-    def settle(self) -> None:
+    def update_batch_norm(self) -> None:
         if (norm := self.network.norm) is not None:
             logs = (self.network.layer.energies(self.part.inputs) + FLOOR).log().float()
             norm.running_mean = self.part.weights @ logs
@@ -106,7 +106,7 @@ def default_window(sample_rate: float, shortest: int) -> int:
 
 
 def fit_energies(
-    network: EnergyNetwork, data: TrainingSet, settings: Descent, budget: Budget
+    network: EnergyNetwork, data: TrainingSet, settings: TrainerSettings, budget: Budget
 ) -> EnergyEncoder:
     """Train until the loss on a held-out part stops falling, and keep the best weights."""
     device, steps = choose_device(budget.device), training_steps(budget, STEPS)
@@ -115,10 +115,12 @@ def fit_energies(
         cut_part(part, length=data.layout.window, most=MOST_WINDOWS, form=_correlate, on=device)
         for part in divide(data)
     )
-    lesson = _Lesson(network.to(device), training, settings.batch, generator(budget.seed, device))
+    objective = _Objective(
+        network.to(device), training, settings.batch, generator(budget.seed, device)
+    )
     if data.layout.labels > 1:
-        Trainer(network, settings, budget, encoder).descend(lesson, held, steps, decayed)
-    lesson.settle()
+        Trainer(network, settings, budget, encoder).train(objective, held, steps, decayed)
+    objective.update_batch_norm()
     require_converged(network)
     return encoder(network)
 

@@ -33,13 +33,13 @@ SHORTEST_WINDOW = 2 * STRIDE
 LONGEST_WINDOW = 4096
 """Memory and time grow with the window, so longer windows are embedded in pieces."""
 EPISODES = 600
-"""Of the paper's window: under a minute on one core. The paper trains for 10,000."""
+"""The default for a window of 512 samples, which takes under a minute on one core."""
 DECAYS = (0.7, 0.9)
 """The shares of the episodes after which the learning rate is divided by 10."""
-SETTLING_BATCHES, SETTLING_WINDOWS = 10, 50
-"""How many batches, of what size, give batch norm its statistics once the weights are final."""
+NORM_BATCHES, NORM_WINDOWS = 10, 50
+"""The number and size of the batches on which the final batch norm statistics are measured."""
 EPOCH, FEWEST_EPOCHS = 50, 10
-"""A watcher is told after each of the paper's epochs, or more often in a short training."""
+"""The callback runs after each of the paper's epochs, or more often in a short training."""
 
 
 @dataclass(frozen=True)
@@ -69,7 +69,7 @@ class Episode:
     shots: int
     bfloat16: bool
 
-    def apart(self, rows: Tensor) -> tuple[Tensor, Tensor]:
+    def split(self, rows: Tensor) -> tuple[Tensor, Tensor]:
         """Supports (ways, shots, d) and queries (n, d), given a row for each window."""
         grouped = rows.view(*self.windows.shape[:2], -1)
         return grouped[:, : self.shots], grouped[:, self.shots :].flatten(0, 1)
@@ -77,7 +77,7 @@ class Episode:
     def embedded(self, backbone: WCBDC) -> tuple[Tensor, Tensor]:
         """The supports and the queries after one training pass over both."""
         windows = self.windows.flatten(0, 1)
-        return self.apart(training_pass(backbone, windows, bfloat16=self.bfloat16))
+        return self.split(training_pass(backbone, windows, bfloat16=self.bfloat16))
 
     @property
     def truth(self) -> Tensor:
@@ -123,8 +123,8 @@ class EpisodicEncoder(NetworkEncoder[Network], Generic[Network]):
 
 
 @dataclass(frozen=True)
-class Learner(Generic[Network]):
-    """All that sets one episodic method apart from the others."""
+class EpisodicMethod(Generic[Network]):
+    """An episodic method: its settings, its network, its loss and its encoder."""
 
     settings: EpisodeSettings
     build: Callable[[int], Network]
@@ -144,7 +144,7 @@ class Learner(Generic[Network]):
 
         if data.layout.labels > 1:
             self._train(network, crops, episodes, budget, so_far)
-        _settle_norms(_backbone(network), crops)
+        _update_batch_norm(_backbone(network), crops)
         require_converged(network)
         return so_far()
 
@@ -203,11 +203,11 @@ def _backbone(network: nn.Module) -> WCBDC:
 
 
 @torch.no_grad()
-def _settle_norms(backbone: WCBDC, crops: Crops) -> None:
+def _update_batch_norm(backbone: WCBDC, crops: Crops) -> None:
     """Replace the running statistics, which lag behind the weights, by plain means."""
     norms = [module for module in backbone.modules() if isinstance(module, nn.BatchNorm1d)]
-    for batch in range(SETTLING_BATCHES):
+    for batch in range(NORM_BATCHES):
         for norm in norms:
             norm.momentum = 1 / (batch + 1)
-        labels = crops.some_labels(SETTLING_WINDOWS)
-        training_pass(backbone, crops.draw(labels, SETTLING_WINDOWS // len(labels)))
+        labels = crops.some_labels(NORM_WINDOWS)
+        training_pass(backbone, crops.draw(labels, NORM_WINDOWS // len(labels)))

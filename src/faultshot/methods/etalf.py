@@ -9,7 +9,7 @@ from faultshot.methods.episodic import (
     Episode,
     EpisodeSettings,
     EpisodicEncoder,
-    Learner,
+    EpisodicMethod,
     default_window,
 )
 from faultshot.methods.network import require_range
@@ -42,15 +42,15 @@ class TransformerEncoder(EpisodicEncoder[ETALF]):
 
 def fit(data: TrainingSet, settings: Settings, budget: Budget) -> Encoder:
     """Train the backbone and the transformer together."""
-    return _learner(settings).fit(data, budget)
+    return _method(settings).fit(data, budget)
 
 
 def restore(layout: Layout, settings: Settings, tensors: Tensors, device: str) -> Encoder:
     """The encoder that gave `tensors`."""
-    return _learner(settings).restore(layout, tensors, device)
+    return _method(settings).restore(layout, tensors, device)
 
 
-def _learner(settings: Settings) -> Learner[ETALF]:
+def _method(settings: Settings) -> EpisodicMethod[ETALF]:
     def loss(network: ETALF, episode: Episode) -> Tensor:
         return asymmetric_loss(
             network(*episode.embedded(network.backbone)),
@@ -59,4 +59,4 @@ def _learner(settings: Settings) -> Learner[ETALF]:
             negative_focus=settings.gamma_negative,
         )
 
-    return Learner(settings, ETALF, loss, TransformerEncoder)
+    return EpisodicMethod(settings, ETALF, loss, TransformerEncoder)

@@ -33,14 +33,14 @@ STEPS = 32
 BATCH_SAMPLES = 2**14
 """Samples in a batch's crops together."""
 LEAST_SPREAD = 0.03
-"""No log energy is trusted more closely than this, about 0.1 dB, however steady it seemed."""
+"""A floor on the standard deviation of a log energy, about 0.1 dB."""
 COSINE_SCALE = 10.0
 """Turns cosines into logits, as cosine classifiers commonly do."""
 
 
 @dataclass(frozen=True)
 class Settings:
-    """How far the linear layer trusts the training set."""
+    """The regularisation of the linear layer."""
 
     shrinkage: float = 0.2
     """The least share by which the correlations within labels are drawn towards zero."""
@@ -106,7 +106,7 @@ def restore(layout: Layout, settings: Settings, tensors: Tensors, device: str) -
 
 def _build(layout: Layout) -> Filterbank:
     require_window(layout, SHORTEST_WINDOW)
-    # A lone label lies at the centre, and only an embedding's length tells a stranger from it.
+    # A lone label lies at the centre, so only an embedding's length shows a new state.
     return Filterbank(unit_length=layout.labels > 1)
 
 

@@ -1,4 +1,4 @@
-"""MAML, a rival in the WCBDC paper: weights from which a few steps learn any task."""
+"""MAML, a rival in the WCBDC paper: starting weights that adapt to a task in a few steps."""
 
 import copy
 from dataclasses import dataclass
@@ -17,7 +17,7 @@ from faultshot.methods.episodic import (
     Episode,
     EpisodeSettings,
     EpisodicEncoder,
-    Learner,
+    EpisodicMethod,
     default_window,
 )
 from faultshot.methods.network import require_range
@@ -91,17 +91,17 @@ class AdaptingEncoder(EpisodicEncoder[MAML]):
 
 def fit(data: TrainingSet, settings: Settings, budget: Budget) -> Encoder:
     """Train the starting weights by the queries' loss after adapting to the supports."""
-    return _learner(settings).fit(data, budget)
+    return _method(settings).fit(data, budget)
 
 
 def restore(layout: Layout, settings: Settings, tensors: Tensors, device: str) -> Encoder:
     """The encoder that gave `tensors`."""
-    return _learner(settings).restore(layout, tensors, device)
+    return _method(settings).restore(layout, tensors, device)
 
 
-def _learner(settings: Settings) -> Learner[MAML]:
+def _method(settings: Settings) -> EpisodicMethod[MAML]:
     def loss(network: MAML, episode: Episode) -> Tensor:
-        supports, queries = episode.apart(episode.windows)
+        supports, queries = episode.split(episode.windows)
         weights = network.adapt(
             supports,
             steps=settings.inner_steps,
@@ -113,4 +113,4 @@ def _learner(settings: Settings) -> Learner[MAML]:
         logits = functional_call(network, weights, queries, how)
         return functional.cross_entropy(logits, episode.truth)
 
-    return Learner(settings, partial(MAML, ways=settings.ways), loss, AdaptingEncoder)
+    return EpisodicMethod(settings, partial(MAML, ways=settings.ways), loss, AdaptingEncoder)

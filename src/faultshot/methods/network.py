@@ -23,7 +23,7 @@ class NetworkEncoder(ABC, Generic[Network]):
     """A trained network as an `Encoder`.
 
     The network is kept on the CPU, so the encoder pickles and is saved the same way wherever
-    it was trained. What runs on the device is made at the first use in each process.
+    it was trained. Each process copies it to the device at the first use.
     """
 
     def __init__(self, network: Network, layout: Layout, device: str) -> None:
@@ -79,7 +79,7 @@ def load_weights(network: Network, tensors: Tensors) -> Network:
 
 
 def require_converged(network: nn.Module) -> None:
-    """Refuse a network whose training ran away, since every verdict of it would be noise."""
+    """Raise an error if training diverged and left weights that are not finite."""
     if not all(value.isfinite().all() for value in network.state_dict().values()):
         raise UsageError("Training diverged. Use a smaller learning_rate.")
 

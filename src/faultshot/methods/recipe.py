@@ -34,13 +34,13 @@ class NetworkSettings:
 
 @dataclass(frozen=True)
 class Recipe:
-    """All that decides how an encoder is made, but for the data and the budget."""
+    """A method's name and its validated settings. It trains or restores that method's encoder."""
 
     method: str
     own: Any
     """The method's `Settings`."""
     network: NetworkSettings | None
-    """None for a method that is no network."""
+    """The settings that all networks share, or None if the method has no network."""
 
     @classmethod
     def of(cls, method: str, settings: Mapping[str, object] | None = None) -> "Recipe":

@@ -4,7 +4,7 @@ from torch import Tensor
 from torch.nn import functional
 
 from faultshot.methods.base import Budget, Encoder, Layout, Tensors, TrainingSet
-from faultshot.methods.episodic import Episode, EpisodicEncoder, Learner, default_window
+from faultshot.methods.episodic import Episode, EpisodicEncoder, EpisodicMethod, default_window
 from faultshot.methods.episodic import EpisodeSettings as Settings
 from faultshot.nn.relation import RelationNetwork
 
@@ -22,12 +22,12 @@ class RelationEncoder(EpisodicEncoder[RelationNetwork]):
 
 def fit(data: TrainingSet, settings: Settings, budget: Budget) -> Encoder:
     """Train the relations towards 1 for a query's own label, and 0 for the others."""
-    return Learner(settings, RelationNetwork, _loss, RelationEncoder).fit(data, budget)
+    return EpisodicMethod(settings, RelationNetwork, _loss, RelationEncoder).fit(data, budget)
 
 
 def restore(layout: Layout, settings: Settings, tensors: Tensors, device: str) -> Encoder:
     """The encoder that gave `tensors`."""
-    learner = Learner(settings, RelationNetwork, _loss, RelationEncoder)
+    learner = EpisodicMethod(settings, RelationNetwork, _loss, RelationEncoder)
     return learner.restore(layout, tensors, device)
 
 

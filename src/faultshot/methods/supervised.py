@@ -1,4 +1,4 @@
-"""The one trainer of the networks that end in a linear layer: Adam with early stopping."""
+"""Training with Adam and early stopping, for the networks that end in a linear layer."""
 
 import copy
 import math
@@ -27,13 +27,13 @@ EPOCH = 25
 DECAY = 0.98
 """The learning rate's factor for each epoch. The ADPCW-ELCNN paper does not give its schedule."""
 OVERLAP = 2
-"""Windows that cover each sample of a part."""
+"""Windows are cut so that this many cover each sample, which is an overlap of 50%."""
 LARGEST_BATCH = 4096
 SHORTEST_WINDOW = 32
 
 
 @dataclass(frozen=True)
-class Descent:
+class TrainerSettings:
     """The settings of the trainer. The defaults are those of the ADPCW-ELCNN paper."""
 
     learning_rate: float = 0.01
@@ -48,7 +48,7 @@ class Descent:
 
 
 @dataclass(frozen=True)
-class DividedSet(TrainingSet):
+class PresplitSet(TrainingSet):
     """Training signals that come with their validation part, so that none need be held out."""
 
     validation: TrainingSet
@@ -61,17 +61,17 @@ class Part:
     inputs: Tensor
     labels: Tensor
     weights: Tensor
-    """They sum to 1, and to the same for every label."""
+    """The weights sum to 1, and every label has the same total."""
 
 
-class Lesson(Protocol):
-    """A network together with its training part."""
+class Objective(Protocol):
+    """The training loss of a network on its data."""
 
     def losses(self, steps: int) -> Iterator[Tensor]:
-        """The loss on each of so many fresh batches."""
+        """The losses of `steps` new batches, one at a time."""
 
-    def settle(self) -> None:
-        """Give batch norm the statistics of the present weights, as running ones lag behind."""
+    def update_batch_norm(self) -> None:
+        """Measure the batch norm statistics again, since running means lag behind the weights."""
 
     def logits(self, inputs: Tensor) -> Tensor:
         """(n, labels) for the `inputs` of a `Part`."""
@@ -89,15 +89,15 @@ def annealed(epoch: int, epochs: int) -> float:
 
 @dataclass(frozen=True)
 class Trainer(Generic[Network]):
-    """Trains `network` in place. `encoder` wraps a copy of it for whoever watches."""
+    """Trains `network` in place. `encoder` wraps a copy of it for the callback."""
 
     network: Network
-    settings: Descent
+    settings: TrainerSettings
     budget: Budget
     encoder: Callable[[Network], Encoder]
 
     @torch.enable_grad()
-    def descend(self, lesson: Lesson, validation: Part, steps: int, schedule: Schedule) -> None:
+    def train(self, objective: Objective, validation: Part, steps: int, schedule: Schedule) -> None:
         """Train until the validation loss stops falling, and keep the best weights."""
         network, rate = self.network, self.settings.learning_rate
         optimiser = torch.optim.Adam(network.parameters(), rate, fused=True)
@@ -107,14 +107,14 @@ class Trainer(Generic[Network]):
             optimiser.param_groups[0]["lr"] = rate * schedule(epoch, epochs)
             network.train()
             recent = []
-            for loss in lesson.losses(min(EPOCH, steps - epoch * EPOCH)):
+            for loss in objective.losses(min(EPOCH, steps - epoch * EPOCH)):
                 optimiser.zero_grad()
                 loss.backward()  # type: ignore[no-untyped-call]
                 optimiser.step()
                 recent.append(loss.detach())
-            lesson.settle()
+            objective.update_batch_norm()
             network.eval()
-            held = _loss(lesson, validation)
+            held = _loss(objective, validation)
             if self.budget.watch:
                 mean = float(torch.stack(recent).mean())
                 self.budget.watch(epoch * EPOCH + len(recent), mean, self._so_far)
@@ -123,7 +123,7 @@ class Trainer(Generic[Network]):
                 best, lowest, waited = copy.deepcopy(network.state_dict()), held, 0
             if waited >= self.settings.patience:
                 break
-        # Weights that ran away from the start stay, to be refused, and not the untrained ones.
+        # If no epoch had a finite loss, the diverged weights stay, so that the caller refuses them.
         if lowest < math.inf:
             network.load_state_dict(best)
 
@@ -136,14 +136,14 @@ def divide(data: TrainingSet) -> tuple[TrainingSet, TrainingSet]:
 
     With nothing to hold out they are the same, and the training loss tells when to stop.
     """
-    training, held = (data, data.validation) if isinstance(data, DividedSet) else hold_out(data)
+    training, held = (data, data.validation) if isinstance(data, PresplitSet) else hold_out(data)
     return training, held if held.signals else training
 
 
 def cut_part(
     data: TrainingSet, *, length: int, most: int, form: Callable[[Tensor], Tensor], on: torch.device
 ) -> Part:
-    """`form` of evenly spread standardised windows, `most` of them shared equally by the labels."""
+    """Cut at most `most` evenly spread windows, as many for each label, and apply `form`."""
     rows: dict[int, list[FloatArray]] = {}
     for signal, label in zip(data.signals, data.labels, strict=True):
         rows.setdefault(label, []).extend(live_channels(signal))
@@ -177,6 +177,6 @@ def fitting_window(longest: float, shortest_signal: int) -> int:
 
 
 @torch.no_grad()
-def _loss(lesson: Lesson, part: Part) -> float:
-    losses = functional.cross_entropy(lesson.logits(part.inputs), part.labels, reduction="none")
+def _loss(objective: Objective, part: Part) -> float:
+    losses = functional.cross_entropy(objective.logits(part.inputs), part.labels, reduction="none")
     return float(losses @ part.weights)

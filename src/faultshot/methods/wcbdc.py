@@ -11,7 +11,7 @@ from faultshot.methods.episodic import (
     Episode,
     EpisodeSettings,
     EpisodicEncoder,
-    Learner,
+    EpisodicMethod,
     default_window,
 )
 from faultshot.methods.network import require_range
@@ -53,17 +53,17 @@ class PrototypeEncoder(EpisodicEncoder[WCBDC]):
 
 def fit(data: TrainingSet, settings: Settings, budget: Budget) -> EpisodicEncoder[WCBDC]:
     """Train on episodes of random crops."""
-    return _learner(settings).fit(data, budget)
+    return _method(settings).fit(data, budget)
 
 
 def restore(
     layout: Layout, settings: Settings, tensors: Tensors, device: str
 ) -> EpisodicEncoder[WCBDC]:
     """The encoder that gave `tensors`."""
-    return _learner(settings).restore(layout, tensors, device)
+    return _method(settings).restore(layout, tensors, device)
 
 
-def _learner(settings: Settings) -> Learner[WCBDC]:
+def _method(settings: Settings) -> EpisodicMethod[WCBDC]:
     def loss(network: WCBDC, episode: Episode) -> Tensor:
         supports, queries = episode.embedded(network)
         logits = settings.distance_scale * prototype_logits(supports.mean(dim=1), queries)
@@ -72,4 +72,4 @@ def _learner(settings: Settings) -> Learner[WCBDC]:
     build = partial(
         WCBDC, wavelet=settings.wavelet, bdc=settings.bdc, channels=settings.bdc_channels
     )
-    return Learner(settings, build, loss, PrototypeEncoder)
+    return EpisodicMethod(settings, build, loss, PrototypeEncoder)

@@ -1,7 +1,7 @@
 """W-CNN, a rival of ADPCW-ELCNN whose first layer starts as wavelets."""
 
 from faultshot.methods.deep import DeepSettings as Settings
-from faultshot.methods.deep import default_window, rival
+from faultshot.methods.deep import deep_method, default_window
 from faultshot.nn.wcnn import WCNN
 
 __all__ = ["FIXED_LABELS", "Settings", "default_window", "fit", "restore"]
@@ -10,5 +10,5 @@ FIXED_LABELS = True
 STEPS = 1000
 """The most training steps: a minute or so on one core."""
 
-_METHOD = rival(lambda labels, piece: WCNN(labels), steps=STEPS)
+_METHOD = deep_method(lambda labels, piece: WCNN(labels), steps=STEPS)
 fit, restore = _METHOD.fit, _METHOD.restore

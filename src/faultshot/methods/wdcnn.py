@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from faultshot.methods.deep import DeepSettings, default_window, rival
+from faultshot.methods.deep import DeepSettings, deep_method, default_window
 from faultshot.nn.wdcnn import WDCNN
 
 __all__ = ["FIXED_LABELS", "Settings", "default_window", "fit", "restore"]
@@ -20,5 +20,5 @@ class Settings(DeepSettings):
     piece: int = 2048
 
 
-_METHOD = rival(lambda labels, piece: WDCNN(labels, samples=piece), steps=STEPS)
+_METHOD = deep_method(lambda labels, piece: WDCNN(labels, samples=piece), steps=STEPS)
 fit, restore = _METHOD.fit, _METHOD.restore

@@ -1,7 +1,7 @@
 """WaveletKernelNet, a rival of ADPCW-ELCNN with learned Morlet kernels."""
 
 from faultshot.methods.deep import DeepSettings as Settings
-from faultshot.methods.deep import default_window, rival
+from faultshot.methods.deep import deep_method, default_window
 from faultshot.nn.wkn import WKN
 
 __all__ = ["FIXED_LABELS", "Settings", "default_window", "fit", "restore"]
@@ -10,5 +10,5 @@ FIXED_LABELS = True
 STEPS = 2000
 """The most training steps: under a minute on one core."""
 
-_METHOD = rival(lambda labels, piece: WKN(labels), steps=STEPS)
+_METHOD = deep_method(lambda labels, piece: WKN(labels), steps=STEPS)
 fit, restore = _METHOD.fit, _METHOD.restore

@@ -15,7 +15,7 @@ from safetensors import SafetensorError, safe_open
 from safetensors.numpy import save
 
 from faultshot.atomic import write_atomically
-from faultshot.errors import InputError, OutputError, UsageError
+from faultshot.errors import InputError, MissingExtraError, OutputError, UsageError
 from faultshot.methods import METHODS
 from faultshot.methods.base import Layout, Tensors
 from faultshot.methods.recipe import Recipe
@@ -90,6 +90,8 @@ def read(path: str | os.PathLike[str], device: str) -> Stored:
         ) from None
     except OSError as error:
         raise InputError(f"{path} cannot be read: {error}. Check its permissions.") from error
+    except MissingExtraError:
+        raise
     except (SafetensorError, UsageError, ValueError, LookupError, TypeError) as error:
         raise InputError(
             f"{path} is damaged, or is not a faultshot model. Restore a copy, or train again."

@@ -1,4 +1,4 @@
-"""The form that the supervised convolutional networks share, and their building blocks."""
+"""The base class of the supervised convolutional networks, and their building blocks."""
 
 from torch import Tensor, nn
 

@@ -15,7 +15,7 @@ FLOOR = 1e-6
 
 
 class KernelLayer(nn.Module, ABC):
-    """A convolution with no bias, whose energies can be had without running it."""
+    """A convolution with no bias, whose output energies follow from an autocorrelation."""
 
     @abstractmethod
     def taps(self) -> Tensor:

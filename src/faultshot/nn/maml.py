@@ -1,4 +1,4 @@
-"""Model-agnostic meta-learning (MAML): a classifier whose weights are a start for adapting."""
+"""Model-agnostic meta-learning (MAML): a classifier that is fine-tuned on each task."""
 
 import torch
 from torch import Tensor, nn
@@ -12,7 +12,7 @@ Weights = dict[str, Tensor]
 
 
 class MAML(nn.Module):
-    """The plain backbone and a linear layer, all of which `adapt` moves."""
+    """The plain backbone and a linear layer, all of whose weights `adapt` updates."""
 
     def __init__(self, window: int = 512, ways: int = 5) -> None:
         super().__init__()

@@ -4,7 +4,7 @@ import torch
 from torch import Tensor, nn
 
 TINY = 1e-20
-"""A variance below this is a flat row, which stays flat."""
+"""A row with less variance than this counts as constant, and is not scaled up."""
 
 
 def standardise(rows: Tensor) -> Tensor:

@@ -10,7 +10,7 @@ STRIDE = 16
 
 
 class WDCNN(Classifier):
-    """For windows of just `samples`: 16 kernels of 64 taps, four of 3 taps, and 100 dense units."""
+    """For exactly `samples` points: a layer of 64 taps, four of 3, and 100 dense units."""
 
     def __init__(self, labels: int, *, samples: int = 2048) -> None:
         steps = math.ceil(samples // STRIDE / 2**4)

@@ -12,7 +12,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from faultshot.evaluation.figures import Chart, Section, Series, Table
-from faultshot.evaluation.studies.base import Finding, Plan, Task
+from faultshot.evaluation.studies.base import Plan, Task, TaskResult
 
 
 @dataclass(frozen=True)
@@ -52,11 +52,11 @@ def run(data, task):
         {"label": label, "repeat": np.int64(repeat), "metric": "level", "value": level}
         for label, level in zip(data, levels, strict=True)
     ]
-    return Finding(rows, {"levels": levels})
+    return TaskResult(rows, {"levels": levels})
 
 
-def sections(plan, findings):
-    means = np.mean([finding.arrays["levels"] for finding in findings], axis=0)
+def sections(plan, task_results):
+    means = np.mean([result.arrays["levels"] for result in task_results], axis=0)
     rows = [[label, f"{mean:.3f}"] for label, mean in zip(plan.data, means, strict=True)]
     chart = Chart("Levels", "bars", "Label", "Level", [Series("mean", list(plan.data), means)])
     return [Section("Levels", "", [Table("Mean levels", ["Label", "[b]Level"], rows), chart])]

@@ -1,4 +1,4 @@
-"""The files of a study's output folder, and whether they are that study's to replace."""
+"""The files in a study's output folder, and the check that they may be replaced."""
 
 import codecs
 import re
@@ -9,7 +9,7 @@ from faultshot.errors import OutputError, UsageError
 from faultshot.evaluation.studies import STUDIES
 
 _HEAD = 8192
-"""Bytes within which each file names its study."""
+"""Each file names its study within this many bytes of its start."""
 
 
 @dataclass(frozen=True)
@@ -54,7 +54,7 @@ class StudyFolder:
                 )
 
     def make(self) -> None:
-        """Find out before the first task whether its finding can be kept."""
+        """Find out before the first task whether its result can be kept."""
         try:
             self.findings.mkdir(parents=True, exist_ok=True)
         except OSError as error:

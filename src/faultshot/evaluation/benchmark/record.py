@@ -1,4 +1,4 @@
-"""What a run was asked, and what it ran on. Nothing here names a host or a user."""
+"""run.json: a run's settings, package versions and hardware. It names no host and no user."""
 
 import os
 import platform
@@ -10,10 +10,10 @@ from importlib import metadata
 from pathlib import Path
 from typing import Any
 
-from faultshot.evaluation.benchmark.findings import Finished
+from faultshot.evaluation.benchmark.task_files import FinishedTask
 from faultshot.evaluation.studies.base import Plan, Request
 
-_DECIDING = ("faultshot", "numpy", "scipy", "torch", "scikit-learn", "PyWavelets")
+_PACKAGES = ("faultshot", "numpy", "scipy", "torch", "scikit-learn", "PyWavelets")
 """The packages whose releases can change a result."""
 
 
@@ -29,7 +29,7 @@ def describe_hardware() -> dict[str, Any]:
 
 
 def describe_run(
-    study: str, request: Request, plan: Plan, finished: Sequence[Finished], *, quick: bool
+    study: str, request: Request, plan: Plan, finished: Sequence[FinishedTask], *, quick: bool
 ) -> dict[str, Any]:
     """The content of run.json."""
     machines = {tuple(one.hardware.items()): one.hardware for one in finished}
@@ -46,7 +46,7 @@ def describe_run(
         "device": request.device,
         "public": request.public,
         "versions": {"python": platform.python_version()}
-        | {name: metadata.version(name) for name in _DECIDING},
+        | {name: metadata.version(name) for name in _PACKAGES},
         "hardware": list(machines.values()),
         "cpu_seconds": round(sum(one.cpu_seconds for one in finished), 3),
         "notes": list(plan.notes),

@@ -30,7 +30,7 @@ def make_request(
     seed: int,
     device: str,
 ) -> Request:
-    """The request, as yet with no recordings. A setting is the study's if it has that name."""
+    """The request, without its recordings. Settings that the study lacks go to the methods."""
     module = find_study(study)
     for option, number in (("window", window), ("episodes", episodes)):
         if number is not None and number < 1:

@@ -1,4 +1,4 @@
-"""Running the tasks of a study that are not yet done, and gathering all their findings."""
+"""Running the tasks of a study that are not yet done, and gathering all their results."""
 
 import json
 import time
@@ -10,18 +10,18 @@ from typing import Any
 
 from faultshot.atomic import write_atomically
 from faultshot.errors import OutputError
-from faultshot.evaluation.benchmark.findings import (
-    Finished,
-    finding_name,
-    load_finding,
-    save_finding,
-)
 from faultshot.evaluation.benchmark.folder import StudyFolder
 from faultshot.evaluation.benchmark.record import describe_hardware, describe_run
 from faultshot.evaluation.benchmark.request import find_study, make_request
-from faultshot.evaluation.benchmark.tidy import tidy_csv
+from faultshot.evaluation.benchmark.results_csv import tidy_csv
+from faultshot.evaluation.benchmark.task_files import (
+    FinishedTask,
+    load_task,
+    save_task,
+    task_file_name,
+)
 from faultshot.evaluation.figures import Section
-from faultshot.evaluation.studies.base import Finding, Plan, Task
+from faultshot.evaluation.studies.base import Plan, Task, TaskResult
 from faultshot.model.intake import Skip, warn
 from faultshot.parallel import Workers, one_torch_thread
 from faultshot.progress import Progress, silent
@@ -62,7 +62,7 @@ def run_study(
     `methods` replace the paper's field. A setting goes to the study, or else to its methods.
     """
     module = find_study(study)
-    # Tasks are known to be long, so none is spent on finding out whether workers would pay.
+    # Tasks are known to be long, so none is spent on result out whether workers would pay.
     workers = Workers(-1 if jobs is None and not scheduler else jobs, scheduler)
     request = make_request(
         study,
@@ -93,29 +93,29 @@ def run_study(
     rows = [
         {"study": study, "task": task.name, **row}
         for task, one in zip(plan.tasks, finished, strict=True)
-        for row in one.finding.rows
+        for row in one.result.rows
     ]
     write_atomically(folder.results, tidy_csv(rows))
     record = describe_run(study, request, plan, finished, quick=quick)
     record["left_out"] = list(left_out)
     write_atomically(folder.record, json.dumps(record, indent=2).encode() + b"\n")
-    return Benchmark(folder, record, module.sections(plan, [one.finding for one in finished]))
+    return Benchmark(folder, record, module.sections(plan, [one.result for one in finished]))
 
 
 def _finish(
-    run: Callable[[Any, Task], Finding],
+    run: Callable[[Any, Task], TaskResult],
     plan: Plan,
     folder: StudyFolder,
     workers: Workers,
     progress: Progress,
-) -> list[Finished]:
-    """Every task's finding, always as read from disk, so that resuming changes nothing."""
+) -> list[FinishedTask]:
+    """Every task's result, always as read from disk, so that resuming changes nothing."""
     folder.make()
     paths = [
-        folder.findings.resolve() / finding_name(folder.study, plan.fingerprint, task)
+        folder.findings.resolve() / task_file_name(folder.study, plan.fingerprint, task)
         for task in plan.tasks
     ]
-    saved = {path: load_finding(path) for path in paths}
+    saved = {path: load_task(path) for path in paths}
     tasks = dict(zip(paths, plan.tasks, strict=True))
     left = [(path, task) for path, task in tasks.items() if saved[path] is None]
     resumed = f", resumed with {len(tasks) - len(left)} of {len(tasks)} done" * (
@@ -124,7 +124,7 @@ def _finish(
     if left:
         done = workers.map(_run_and_save, (run, plan.data), left)
         for path in progress(done, total=len(left), description=f"{plan.title}{resumed}"):
-            saved[path] = load_finding(path)
+            saved[path] = load_task(path)
             if saved[path] is None:
                 raise OutputError(
                     f"{path} was written by a worker, but cannot be read here. Choose an "
@@ -134,13 +134,13 @@ def _finish(
 
 
 def _run_and_save(
-    shared: tuple[Callable[[Any, Task], Finding], Any], item: tuple[Path, Task]
+    shared: tuple[Callable[[Any, Task], TaskResult], Any], item: tuple[Path, Task]
 ) -> Path:
     """The worker saves, since its result may wait long for those of earlier tasks."""
     (run, data), (path, task) = shared, item
     with one_torch_thread():
         started = time.process_time()
-        finding = run(data, task)
+        result = run(data, task)
         seconds = round(time.process_time() - started, 3)
-    save_finding(path, Finished(finding, seconds, describe_hardware()))
+    save_task(path, FinishedTask(result, seconds, describe_hardware()))
     return path

@@ -3,13 +3,13 @@
 - `Settings`: a frozen dataclass of bool, int, float and str fields, whose defaults are the paper's;
 - `quick(request)`: that request cut down to a first look, keeping what the user asked for;
 - `plan(request)`: the `Plan`, which reads the recordings once and trains nothing;
-- `run(data, task)`: the `Finding` of one task, from the plan's `data`, in any process;
-- `sections(plan, findings)`: the report's `Section`s, given each task's finding in order.
+- `run(data, task)`: the `TaskResult` of one task, from the plan's `data`, in any process;
+- `sections(plan, task_results)`: the report's `Section`s, given each task's result in order.
 """
 
 STUDIES = {
-    "wcbdc": "faultshot.evaluation.studies.wcbdc",
-    "wcbdc-ablation": "faultshot.evaluation.studies.wcbdc_ablation",
-    "adpcw": "faultshot.evaluation.studies.adpcw",
-    "adpcw-ablation": "faultshot.evaluation.studies.adpcw_ablation",
+    "wcbdc": "faultshot.evaluation.studies.wcbdc.comparison",
+    "wcbdc-ablation": "faultshot.evaluation.studies.wcbdc.ablation",
+    "adpcw": "faultshot.evaluation.studies.adpcw.comparison",
+    "adpcw-ablation": "faultshot.evaluation.studies.adpcw.ablation",
 }

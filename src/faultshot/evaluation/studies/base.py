@@ -1,4 +1,4 @@
-"""What a study is asked, how it divides its work, and what each piece gives back."""
+"""The types that all studies share: the request, the plan, a task and its result."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -21,9 +21,9 @@ class Request:
     settings: Any
     """The study's `Settings`."""
     given: frozenset[str] = frozenset()
-    """Names of those that the user set."""
+    """The names of the settings that the user set."""
     methods: tuple[str, ...] = ()
-    """The whole field, or none for the paper's."""
+    """The methods to compare. Empty means those of the paper."""
     method_settings: Mapping[str, object] = field(default_factory=dict)
     """The settings that are not the study's own. Each goes to the methods that have it."""
     window: int | None = None
@@ -40,9 +40,9 @@ class Task:
     """A piece of work that is done whole or not at all, such as one training."""
 
     name: str
-    """For people, and unique within the plan."""
+    """A readable name, unique within the plan."""
     values: Mapping[str, Any]
-    """JSON values that, with the plan's `fingerprint`, wholly decide the finding."""
+    """JSON values that, with the plan's `fingerprint`, wholly decide the result."""
 
 
 @dataclass(frozen=True)
@@ -60,7 +60,7 @@ class Plan:
 
 
 @dataclass(frozen=True)
-class Finding:
+class TaskResult:
     """The result of one task."""
 
     rows: Sequence[Mapping[str, Plain]]

@@ -28,7 +28,7 @@ class Sizes:
     validation: int
     test: int
     least: int
-    """The fewest that make an episode. A label with fewer in any split is left out."""
+    """The fewest windows that an episode needs. A label with fewer in any split is left out."""
 
 
 @dataclass(frozen=True, eq=False)

@@ -10,7 +10,7 @@ import numpy as np
 from faultshot.arrays import FloatArray
 from faultshot.errors import InputError, UsageError
 from faultshot.evaluation.studies.base import Request
-from faultshot.evaluation.studies.wcbdc_corpus import Corpus, Sizes, cut
+from faultshot.evaluation.studies.wcbdc.corpus import Corpus, Sizes, cut
 from faultshot.methods.base import Layout
 from faultshot.methods.episodic import LONGEST_WINDOW, PAPER_WINDOW
 from faultshot.methods.network import require_range
@@ -37,18 +37,18 @@ class Protocol:
     """The defaults are the paper's. It gives no size for validation."""
 
     conditions: str = ""
-    """Those to use, with commas between. Empty for all."""
+    """The conditions to use, with commas between. Empty for all."""
     sources: str = ""
-    """Those of them to train on."""
+    """The conditions to train on. Empty for all."""
     training_windows: int = 500
     validation_windows: int = 20
     test_windows: int = 100
-    """Each for one label in one condition."""
+    """The three counts above are for one label in one condition."""
     test_ways: int = 5
     test_queries: int = 5
     repeats: int = 10
     test_episodes: int = 0
-    """In a repeat. 0 is the paper's count, whose supports add up to the test windows."""
+    """Test episodes in each repeat. 0 is the paper's count: 4 a label at 5 shots, 20 at 1."""
     maml_episodes: int = 0
     """MAML's training episodes, each of which costs three of the others'. 0 is as many."""
     maml_test_episodes: int = 0

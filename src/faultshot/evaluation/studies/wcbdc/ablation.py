@@ -6,12 +6,10 @@ from typing import Any
 
 from faultshot.errors import InputError
 from faultshot.evaluation.figures import Section, Table
-from faultshot.evaluation.studies import wcbdc_extensions as extensions
-from faultshot.evaluation.studies import wcbdc_figures as figures
-from faultshot.evaluation.studies import wcbdc_tables as tables
-from faultshot.evaluation.studies.base import Finding, Plan, Request
-from faultshot.evaluation.studies.wcbdc_corpus import Splits, Windows, fingerprint
-from faultshot.evaluation.studies.wcbdc_protocol import (
+from faultshot.evaluation.studies.base import Plan, Request, TaskResult
+from faultshot.evaluation.studies.wcbdc import extensions, figures, tables
+from faultshot.evaluation.studies.wcbdc.corpus import Splits, Windows, fingerprint
+from faultshot.evaluation.studies.wcbdc.protocol import (
     SHOTS,
     Protocol,
     chosen,
@@ -19,8 +17,8 @@ from faultshot.evaluation.studies.wcbdc_protocol import (
     prepare,
     quick,
 )
-from faultshot.evaluation.studies.wcbdc_published import published
-from faultshot.evaluation.studies.wcbdc_trial import (
+from faultshot.evaluation.studies.wcbdc.published import published
+from faultshot.evaluation.studies.wcbdc.trial import (
     ALIGNED,
     ALIGNED_BY_ONE,
     PLAIN,
@@ -105,7 +103,7 @@ def plan(request: Request) -> Plan:
                 rigs, note = extensions.other_rigs(request, prepared)
             else:
                 corpora[name], note = extensions.CORPORA[name](request, prepared)
-        except extensions.Impossible as reason:
+        except extensions.UnsupportedExtension as reason:
             note = f"The variant {name} is left out: {reason}"
             del variants[name]
         notes.append(note)
@@ -132,9 +130,9 @@ def plan(request: Request) -> Plan:
     return Plan("WCBDC's parts and extensions", data, digest, tasks, notes)
 
 
-def sections(plan: Plan, findings: Sequence[Finding]) -> list[Section]:
+def sections(plan: Plan, task_results: Sequence[TaskResult]) -> list[Section]:
     """Means, paired comparisons, alignment, embeddings, each pair of conditions, and costs."""
-    scores = tables.Scores.of(plan, findings)
+    scores = tables.Scores.of(plan, task_results)
     parts = [(name, "baseline") for name in ("bdc", "wc", "wcbdc")]
     parts += [("wcbdc", "bdc"), ("wcbdc", "wc"), ("scaled", "baseline"), ("bdc", "scaled")]
     others = [name for name in scores.entrants if not any(name in part for part in parts)]
@@ -145,9 +143,9 @@ def sections(plan: Plan, findings: Sequence[Finding]) -> list[Section]:
         tables.means_section(scores),
         *tables.paired_section(leads),
         *([_alignment_section(scores)] if "wcbdc" in scores.entrants else []),
-        figures.tsne_section(plan, findings),
+        figures.tsne_section(plan, task_results),
         tables.pairs_section(scores),
-        figures.cost_section(findings),
+        figures.cost_section(task_results),
     ]
 
 

@@ -1,22 +1,22 @@
-"""What a first layer makes of a signal: the rhythms in its squared feature maps."""
+"""Time-frequency maps of a first layer's squared outputs, and the energy at the fault's order."""
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from scipy import fft
 
 from faultshot.arrays import FloatArray
-from faultshot.evaluation.studies.adpcw_samples import Excerpt
+from faultshot.evaluation.studies.adpcw.samples import Excerpt
 from faultshot.signals.spectra import amplitude_spectrum, order_spectrum
 from faultshot.verdicts import fault_named, is_healthy
 
 FRAME_SECONDS = 0.125
-"""Of a time-frequency map. It resolves 8 Hz, and `BINS` of those reach past most fault rhythms."""
+"""A map's frame length. It resolves 8 Hz, and `BINS` such bins cover most fault frequencies."""
 BINS, FRAMES = 64, 24
 HARMONICS = 3
 SLIP = 0.02
 """How far from its order a bearing's line may lie."""
 FEWEST_TURNS = 5
-"""With fewer, the lines are so wide that they cover most of the spectrum."""
+"""With fewer shaft turns, the lines are so wide that they cover most of the spectrum."""
 
 
 def modulation(kernels: FloatArray, signal: FloatArray) -> FloatArray:

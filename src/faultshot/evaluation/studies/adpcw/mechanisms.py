@@ -7,9 +7,9 @@ import numpy as np
 from faultshot.arrays import FloatArray
 from faultshot.evaluation.figures import Chart, Section, Series, Table
 from faultshot.evaluation.paired import estimate
-from faultshot.evaluation.studies import adpcw_published as published
-from faultshot.evaluation.studies.adpcw_results import Field, Results, Run, banded, percent
-from faultshot.evaluation.studies.adpcw_sweep import Point
+from faultshot.evaluation.studies.adpcw import published
+from faultshot.evaluation.studies.adpcw.results import Results, Run, Variants, banded, percent
+from faultshot.evaluation.studies.adpcw.sweep import Point
 
 _FAULT_TEXT = (
     "Of the energy in the order spectrum of the squared feature maps, the share within 2% or one "
@@ -20,7 +20,7 @@ _FAULT_TEXT = (
 )
 
 
-def convergence(results: Results, field: Field, title: str) -> list[Chart]:
+def convergence(results: Results, field: Variants, title: str) -> list[Chart]:
     """Training loss and validation accuracy against steps."""
     losses, accuracies = [], []
     for name, variant in field.items():
@@ -38,7 +38,7 @@ def convergence(results: Results, field: Field, title: str) -> list[Chart]:
     ]
 
 
-def final_scales(results: Results, field: Field, title: str) -> Chart:
+def final_scales(results: Results, field: Variants, title: str) -> Chart:
     """Where each kernel's scale ends, in every trial."""
     series = []
     for name, variant in field.items():
@@ -50,7 +50,7 @@ def final_scales(results: Results, field: Field, title: str) -> Chart:
     )
 
 
-def scales_and_lengths(results: Results, baselines: Field) -> Section:
+def scales_and_lengths(results: Results, baselines: Variants) -> Section:
     """Their course in the first trial, and their relation at the end of every trial."""
     charts, rows = [], []
     for form, variant in baselines.items():
@@ -77,7 +77,7 @@ def scales_and_lengths(results: Results, baselines: Field) -> Section:
     return Section(
         "Scales and lengths during training",
         f"At {results.where}. A length is a learned multiple of its scale, and starts at 8 times "
-        "it, so their correlation is nearly 1 before any training, and a high one is no finding.",
+        "it, so their correlation is nearly 1 before any training, and a high one is no result.",
         [Table("Over the kernels", ["", "Pearson's r", "length over scale"], rows), *charts],
     )
 
@@ -105,7 +105,7 @@ def fault_energy(results: Results) -> Section:
     )
 
 
-def beside_published(results: Results, baselines: Field) -> Section:
+def beside_published(results: Results, baselines: Variants) -> Section:
     """The paper's figures and ours, on the set and at the point that they are for."""
     if (
         results.study.public != published.OTTAWA

@@ -9,8 +9,8 @@ import numpy as np
 from faultshot.arrays import FloatArray
 from faultshot.errors import InputError, UsageError
 from faultshot.evaluation.studies.base import Request
-from faultshot.evaluation.studies.wcbdc_corpus import Corpus, cut
-from faultshot.evaluation.studies.wcbdc_protocol import Prepared, first_channel, shared_labels
+from faultshot.evaluation.studies.wcbdc.corpus import Corpus, cut
+from faultshot.evaluation.studies.wcbdc.protocol import Prepared, first_channel, shared_labels
 from faultshot.model.frontend import convert
 from faultshot.model.intake import read_labelled
 from faultshot.progress import silent
@@ -19,7 +19,7 @@ from faultshot.recordings.columns import parse_options
 from faultshot.recordings.names import listed
 
 
-class Impossible(Exception):
+class UnsupportedExtension(Exception):
     """The data does not allow an extension. The message says why, and the study goes on."""
 
 
@@ -27,7 +27,7 @@ def by_angle(request: Request, prepared: Prepared) -> tuple[Corpus, str]:
     """The windows after order tracking, and a note on them."""
     blocks = [block for material in prepared.materials for block in material.blocks]
     if lacking := [block.recording.file for block in blocks if not block.rpm]:
-        raise Impossible(f"{lacking[0]} has no shaft speed. Give rpm or tach_channel.")
+        raise UnsupportedExtension(f"{lacking[0]} has no shaft speed. Give rpm or tach_channel.")
     rpm = float(np.median([block.rpm or 0 for block in blocks]))
     layout = replace(prepared.layout, rpm=rpm)
     corpus = cut(prepared.materials, prepared.sizes, partial(first_channel, layout=layout))
@@ -51,7 +51,7 @@ def all_sensors(request: Request, prepared: Prepared) -> tuple[Corpus, str]:
         materials = read_labelled(entries, progress=silent, on_skip=_refuse)
     channels = materials[0].blocks[0].recording.channels
     if len(channels) < 2:
-        raise Impossible("there is one channel. Name several with the setting sensors.")
+        raise UnsupportedExtension("there is one channel. Name several with the setting sensors.")
     try:
         corpus = cut(
             materials,
@@ -59,7 +59,7 @@ def all_sensors(request: Request, prepared: Prepared) -> tuple[Corpus, str]:
             lambda block: convert(block.with_channels(channels), prepared.layout),
         )
     except InputError as error:
-        raise Impossible(error) from error
+        raise UnsupportedExtension(error) from error
     return _complete(corpus, prepared), f"The sensors are the channels {listed(channels)}."
 
 
@@ -67,7 +67,7 @@ def other_rigs(request: Request, prepared: Prepared) -> tuple[dict[str, FloatArr
     """Training windows of each label of each other rig, from all its conditions, and a note."""
     sources = [part.strip() for part in request.settings.other_rigs.split(",") if part.strip()]
     if not sources:
-        raise Impossible("name recordings of other machines with the setting other_rigs.")
+        raise UnsupportedExtension("name recordings of other machines with the setting other_rigs.")
     own = {material.digest for material in prepared.materials}
     windows: dict[str, FloatArray] = {}
     for number, source in enumerate(sources):
@@ -101,7 +101,9 @@ def _complete(corpus: Corpus, prepared: Prepared) -> Corpus:
     """`corpus`, if every pair has the labels that it has for the other variants."""
     for pair in prepared.pairs:
         if shared_labels(corpus, pair) != shared_labels(prepared.corpus, pair):
-            raise Impossible(f"{' and '.join(pair)} would not have the same labels as elsewhere.")
+            raise UnsupportedExtension(
+                f"{' and '.join(pair)} would not have the same labels as elsewhere."
+            )
     return corpus
 
 

@@ -14,10 +14,10 @@ from safetensors.numpy import save
 from faultshot.arrays import FloatArray, IntArray
 from faultshot.errors import InputError
 from faultshot.evaluation.metrics import label_scores
-from faultshot.evaluation.studies.adpcw_corpus import Corpus
-from faultshot.evaluation.studies.adpcw_maps import fault_share, modulation, time_frequency
-from faultshot.evaluation.studies.adpcw_samples import Samples, take_samples, windows_of
-from faultshot.evaluation.studies.base import Finding, Task
+from faultshot.evaluation.studies.adpcw.corpus import Corpus
+from faultshot.evaluation.studies.adpcw.maps import fault_share, modulation, time_frequency
+from faultshot.evaluation.studies.adpcw.samples import Samples, take_samples, windows_of
+from faultshot.evaluation.studies.base import Task, TaskResult
 from faultshot.methods.base import Budget, Encoder
 from faultshot.methods.network import NetworkEncoder
 from faultshot.methods.recipe import Recipe
@@ -44,7 +44,7 @@ class _Outcome:
 
 @dataclass
 class _Trace:
-    """A `Watcher` that keeps the course of a training. Its own time is counted apart."""
+    """A `TrainingCallback` that keeps the course of a training. Its own time is counted apart."""
 
     validation: tuple[FloatArray, IntArray] | None
     points: list[dict[str, Any]] = field(default_factory=list)
@@ -62,7 +62,7 @@ class _Trace:
         self.seconds += time.process_time() - started
 
 
-def run(data: Corpus, task: Task) -> Finding:
+def run(data: Corpus, task: Task) -> TaskResult:
     """The scores, sizes and times of one training, and what the figures need of it."""
     values = task.values
     samples = take_samples(
@@ -81,7 +81,7 @@ def run(data: Corpus, task: Task) -> Finding:
     np.add.at(confusion, (numbers[samples.truth], numbers[outcome.predicted]), 1)
     about = {name: values[name] for name in _ABOUT}
     measures = {name: float(score) for name, score in scores.items()} | outcome.measures
-    return Finding(
+    return TaskResult(
         [about | {"metric": name, "value": value} for name, value in measures.items()],
         outcome.arrays | {"confusion": confusion},
     )

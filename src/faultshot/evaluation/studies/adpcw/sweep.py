@@ -1,4 +1,4 @@
-"""What both ADPCW-ELCNN studies plan alike: the sweeps over noise and samples, and the trials."""
+"""The sweeps over noise and sample counts, and the tasks, of both ADPCW-ELCNN studies."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, field, replace
@@ -7,9 +7,9 @@ from typing import Any, NamedTuple
 
 from faultshot.errors import UsageError
 from faultshot.evaluation.comparison import share_settings
-from faultshot.evaluation.studies.adpcw_corpus import Corpus, choose_window, read_corpus
-from faultshot.evaluation.studies.adpcw_parts import MOST_TESTS
-from faultshot.evaluation.studies.adpcw_published import paper_window
+from faultshot.evaluation.studies.adpcw.corpus import Corpus, choose_window, read_corpus
+from faultshot.evaluation.studies.adpcw.published import paper_window
+from faultshot.evaluation.studies.adpcw.splits import MOST_TESTS
 from faultshot.evaluation.studies.base import Plan, Request, Task
 from faultshot.methods.network import require_range
 from faultshot.methods.recipe import NetworkSettings, Recipe
@@ -30,18 +30,18 @@ class Sweep:
     """The settings that both studies have. Lists are separated by commas."""
 
     snr: str = "-10,-8,-6,-4,-2,0"
-    """Decibels, swept at the fewest samples."""
+    """Signal-to-noise ratios in dB. Each is run with the fewest samples."""
     samples: str = "20,40,60,80,100"
-    """Of a label in all three parts, swept at the lowest SNR."""
+    """Samples of each label, in all three parts together. Each count is run at the lowest SNR."""
     grid: bool = False
     """Run every pair of an SNR and a number of samples."""
     conditions: str = ""
-    """Their names. Empty is all."""
+    """The names of the conditions to use. Empty means all."""
     most_conditions: int = 0
     """Keep only so many, in the order of their names. 0 is all."""
     seeds: int = 5
     forms: str = "published,ours"
-    """Of the single-layer networks: as published, and with log energies and batch norm."""
+    """The forms of the single-layer networks: as published, or with log energies and batch norm."""
     deep_episodes: int = 0
     """The most steps of the networks whose steps are costly. 0 leaves it to `episodes`."""
 
@@ -53,7 +53,7 @@ class Sweep:
         self.points()
 
     def points(self) -> list[Point]:
-        """The hardest comes first."""
+        """The points to run. The first has the lowest SNR and the fewest samples."""
         levels = numbers(self, "snr", -60, 100, whole=False)
         sizes = [int(size) for size in numbers(self, "samples", 5, 100_000)]
         return [
@@ -112,7 +112,7 @@ def choices(settings: Sweep, name: str, known: Mapping[str, object]) -> list[str
     return [choice for choice in known if choice in given]
 
 
-def cut_down(request: Request, *, episodes: int, **settings: object) -> Request:
+def quick_request(request: Request, *, episodes: int, **settings: object) -> Request:
     """The request with these values wherever the user gave none."""
     if "conditions" not in request.given:
         settings["most_conditions"] = 1

@@ -10,8 +10,8 @@ from scipy import fft
 
 from faultshot.arrays import FloatArray
 from faultshot.evaluation.figures import Chart, Heatmap, Section, Series, Table
-from faultshot.evaluation.studies.base import Finding, Plan
-from faultshot.evaluation.studies.wcbdc_trial import Trial, mapped_labels
+from faultshot.evaluation.studies.base import Plan, TaskResult
+from faultshot.evaluation.studies.wcbdc.trial import Trial, mapped_labels
 
 FRAME, MOST_FRAMES = 128, 255
 """Samples in a short-time spectrum, and how many are drawn, each overlapping half of the last."""
@@ -19,12 +19,12 @@ DEPTH = 50
 """Decibels below the strongest point at which the colours end."""
 
 
-def curves_section(findings: Sequence[Finding]) -> list[Section]:
+def curves_section(task_results: Sequence[TaskResult]) -> list[Section]:
     """Loss and validation accuracy against episodes, if any method reported them."""
     loss, accuracy = (
         [
             Series(name, list(points), [scale * np.mean(own) for own in points.values()])
-            for name, points in _measured(findings, metric).items()
+            for name, points in _measured(task_results, metric).items()
         ]
         for metric, scale in (("loss", 1), ("validation_accuracy", 100))
     )
@@ -40,12 +40,12 @@ def curves_section(findings: Sequence[Finding]) -> list[Section]:
     return [Section("Training", text, charts)] if loss else []
 
 
-def cost_section(findings: Sequence[Finding]) -> Section:
+def cost_section(task_results: Sequence[TaskResult]) -> Section:
     """The time to train, and the size of an embedding."""
-    sizes = _measured(findings, "embedding_size")
+    sizes = _measured(task_results, "embedding_size")
     rows = [
         [name, f"{np.mean(own[None]):.1f}", f"{sizes[name][None][0]:,.0f}" if name in sizes else ""]
-        for name, own in _measured(findings, "training_cpu_seconds").items()
+        for name, own in _measured(task_results, "training_cpu_seconds").items()
     ]
     table = Table("For one training", ["Method", "CPU seconds", "Values in an embedding"], rows)
     return Section("Cost", "CPU time leaves out validation, and any time on a GPU.", [table])
@@ -74,17 +74,17 @@ def time_frequency_section(stretches: Mapping[str, FloatArray], sample_rate: flo
     return Section("Time and frequency", text, maps)
 
 
-def tsne_section(plan: Plan, findings: Sequence[Finding]) -> Section:
+def tsne_section(plan: Plan, task_results: Sequence[TaskResult]) -> Section:
     """Each entrant's embeddings in the first pair's target."""
     source, target = plan.tasks[0].values["pairs"][0]
     charts = []
-    for task, finding in zip(plan.tasks, findings, strict=True):
+    for task, result in zip(plan.tasks, task_results, strict=True):
         trial = Trial(**task.values)
-        if trial.pairs[0][0] == source and "tsne" in finding.arrays:
+        if trial.pairs[0][0] == source and "tsne" in result.arrays:
             labels = mapped_labels(plan.data.corpora[trial.corpus], (source, target))
             series = [
                 Series(label, *points.T)
-                for label, points in zip(labels, finding.arrays["tsne"], strict=True)
+                for label, points in zip(labels, result.arrays["tsne"], strict=True)
             ]
             charts.append(Chart(trial.entrant, "points", "t-SNE 1", "t-SNE 2", series))
     text = (
@@ -94,9 +94,9 @@ def tsne_section(plan: Plan, findings: Sequence[Finding]) -> Section:
     return Section("Embeddings", text, charts)
 
 
-def _measured(findings: Sequence[Finding], metric: str) -> dict[str, dict[Any, list[float]]]:
+def _measured(task_results: Sequence[TaskResult], metric: str) -> dict[str, dict[Any, list[float]]]:
     """The values of all trainings, by entrant and episode."""
     values: dict[str, dict[Any, list[float]]] = defaultdict(lambda: defaultdict(list))
-    for row in (row for finding in findings for row in finding.rows if row["metric"] == metric):
+    for row in (row for result in task_results for row in result.rows if row["metric"] == metric):
         values[str(row["method"])][row["episode"]].append(float(row["value"] or 0))
     return dict(values)

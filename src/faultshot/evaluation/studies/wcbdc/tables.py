@@ -10,10 +10,10 @@ import numpy as np
 from faultshot.arrays import FloatArray
 from faultshot.evaluation.figures import Chart, Section, Series, Table
 from faultshot.evaluation.paired import Estimate, estimate
-from faultshot.evaluation.studies.base import Finding, Plan
-from faultshot.evaluation.studies.wcbdc_protocol import SHOTS, Pair
-from faultshot.evaluation.studies.wcbdc_published import CAVEAT, Published
-from faultshot.evaluation.studies.wcbdc_trial import SOURCE, TARGET, Trial, accuracy_key
+from faultshot.evaluation.studies.base import Plan, TaskResult
+from faultshot.evaluation.studies.wcbdc.protocol import SHOTS, Pair
+from faultshot.evaluation.studies.wcbdc.published import CAVEAT, Published
+from faultshot.evaluation.studies.wcbdc.trial import SOURCE, TARGET, Trial, accuracy_key
 
 Shares = Mapping[Pair, FloatArray]
 """Each pair's accuracies (repeats, episodes)."""
@@ -30,16 +30,14 @@ class Scores:
     published: Mapping[tuple[str, int], Published]
 
     @classmethod
-    def of(cls, plan: Plan, findings: Sequence[Finding]) -> Self:
+    def of(cls, plan: Plan, task_results: Sequence[TaskResult]) -> Self:
         shares: dict[tuple[str, str, int], dict[Pair, FloatArray]] = defaultdict(dict)
-        for task, finding in zip(plan.tasks, findings, strict=True):
+        for task, result in zip(plan.tasks, task_results, strict=True):
             trial = Trial(**task.values)
             for number, (source, target) in enumerate(trial.pairs):
                 for support in trial.supports:
                     for shots in SHOTS:
-                        own = np.asarray(
-                            finding.arrays[accuracy_key(support, shots, number)], float
-                        )
+                        own = np.asarray(result.arrays[accuracy_key(support, shots, number)], float)
                         shares[trial.entrant, support, shots][source, target] = own
         return cls(dict(shares), plan.data.published)
 

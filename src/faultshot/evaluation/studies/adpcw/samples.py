@@ -6,17 +6,17 @@ from dataclasses import dataclass
 import numpy as np
 
 from faultshot.arrays import FloatArray, IntArray
-from faultshot.evaluation.studies.adpcw_corpus import Corpus
-from faultshot.evaluation.studies.adpcw_parts import Span, counts, draw, scored_windows
+from faultshot.evaluation.studies.adpcw.corpus import Corpus
+from faultshot.evaluation.studies.adpcw.splits import Span, counts, draw, scored_windows
 from faultshot.machine.orders import FaultOrders
 from faultshot.methods.base import Layout, TrainingSet
-from faultshot.methods.supervised import DividedSet
+from faultshot.methods.supervised import PresplitSet
 from faultshot.signals.noise import add_noise
 from faultshot.signals.rotation import Rotation
 from faultshot.signals.windows import standardise, window_starts
 
 SHOWN_SECONDS = 2.0
-"""Of a test part, for the figures: enough to resolve the rhythm of impacts."""
+"""The seconds of a test part that the figures use: enough to resolve the rhythm of impacts."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,7 +34,7 @@ class Samples:
     """Labels are numbered in the order of `names`."""
 
     names: Sequence[str]
-    data: DividedSet
+    data: PresplitSet
     tests: FloatArray
     """(n, window), standardised."""
     truth: IntArray
@@ -73,7 +73,7 @@ def take_samples(
     )
     return Samples(
         names,
-        DividedSet(layout, *training, validation=TrainingSet(layout, *validation)),
+        PresplitSet(layout, *training, validation=TrainingSet(layout, *validation)),
         standardise(np.stack([signal for signal, _ in taken[2]])),
         np.array([label for _, label in taken[2]]),
         excerpts,

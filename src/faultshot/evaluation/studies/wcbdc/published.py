@@ -29,7 +29,7 @@ def published(
     `conditions` are all those of the set, whose names sort as the paper's domains.
     """
     names = sorted(conditions) if len(conditions) == DOMAINS else []
-    table = files(__package__).joinpath("wcbdc_published.csv").read_text("utf-8")
+    table = files(__package__).joinpath("published.csv").read_text("utf-8")
     return {
         (row["method"], int(row["shots"])): Published(
             float(row["mean"]),

@@ -10,7 +10,7 @@ import numpy as np
 from faultshot.arrays import FloatArray
 from faultshot.errors import InputError, UsageError
 from faultshot.evaluation.splits import recording_numbers
-from faultshot.evaluation.studies.adpcw_parts import Parts, Span, capacity, counts, divide
+from faultshot.evaluation.studies.adpcw.splits import Parts, Span, capacity, counts, divide
 from faultshot.evaluation.studies.base import Request
 from faultshot.machine.orders import FaultOrders
 from faultshot.methods.base import Layout
@@ -29,7 +29,7 @@ BLOCK_SECONDS = 60
 LEAST_WINDOW = 512
 """A window is shrunk no further. `spectral` takes no shorter one."""
 LEAST_NEW = 0.75
-"""The share of the samples that a part must hold with no overlap, or more would add nothing."""
+"""A part must hold this share of its samples without overlap, or else the window is halved."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,7 +45,7 @@ class Signal:
 
     @property
     def key(self) -> int:
-        """For seeds, which then do not depend on what else is in the corpus."""
+        """A seed for this signal that does not depend on the other signals in the corpus."""
         return int(self.digest[:15], 16)
 
 

@@ -8,11 +8,11 @@ import numpy as np
 from faultshot.signals.windows import spread
 
 SHARES = (7, 2, 1)
-"""Of training, validation and test."""
+"""The ratio of the training, validation and test parts."""
 RUNS = 7
-"""Stretches in which a part's samples are taken, so that they see all of a changing speed."""
+"""A part's samples are taken in this many stretches, so that they cover a changing speed."""
 MOST_TESTS = 40
-"""Test windows of a label: four times what the paper has at 100 samples."""
+"""The most test windows of a label: four times what the paper has at 100 samples."""
 
 
 @dataclass(frozen=True)

@@ -1,4 +1,4 @@
-"""The findings of an ADPCW-ELCNN study, and the tables and figures that both studies draw."""
+"""The results of an ADPCW-ELCNN study, and the tables and figures that both studies draw."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -9,18 +9,18 @@ import numpy as np
 from faultshot.arrays import FloatArray
 from faultshot.evaluation.figures import Chart, Heatmap, Series, Table
 from faultshot.evaluation.paired import Estimate, estimate, paired_difference
-from faultshot.evaluation.studies.adpcw_sweep import Point, Study
-from faultshot.evaluation.studies.adpcw_trial import mapped_labels
-from faultshot.evaluation.studies.base import Finding, Plan
+from faultshot.evaluation.studies.adpcw.sweep import Point, Study
+from faultshot.evaluation.studies.adpcw.trial import mapped_labels
+from faultshot.evaluation.studies.base import Plan, TaskResult
 
 SCORES = {"accuracy": "accuracy", "precision": "precision", "recall": "recall", "f1": "F1"}
-Field = Mapping[str, str]
+Variants = Mapping[str, str]
 """The variants in a table or figure, by the names that they have there."""
 
 
 @dataclass(frozen=True, eq=False)
 class Run:
-    """One task's finding."""
+    """One task's result."""
 
     condition: str
     measures: Mapping[str, Any]
@@ -30,18 +30,16 @@ class Run:
 class Results:
     """Runs by variant and point. All lists of them are in the same order of trials."""
 
-    def __init__(self, plan: Plan, findings: Sequence[Finding]) -> None:
+    def __init__(self, plan: Plan, task_results: Sequence[TaskResult]) -> None:
         self.study: Study = plan.data
         self.points: list[Point] = self.study.settings.points()
         self.hardest = self.points[0]
         self._runs: dict[tuple[str, Point], list[Run]] = {}
-        for task, finding in zip(plan.tasks, findings, strict=True):
+        for task, result in zip(plan.tasks, task_results, strict=True):
             values = task.values
-            measures = {str(row["metric"]): row["value"] for row in finding.rows}
+            measures = {str(row["metric"]): row["value"] for row in result.rows}
             key = (values["variant"], Point(values["snr_db"], values["samples"]))
-            self._runs.setdefault(key, []).append(
-                Run(values["condition"], measures, finding.arrays)
-            )
+            self._runs.setdefault(key, []).append(Run(values["condition"], measures, result.arrays))
         self.variants = list(dict.fromkeys(variant for variant, _ in self._runs))
 
     @property
@@ -84,7 +82,7 @@ def comparison(first: FloatArray, second: FloatArray) -> str:
     return f"{difference.percent(signed=True)} ({chance})"
 
 
-def score_table(results: Results, field: Field, reference: str, title: str) -> Table:
+def score_table(results: Results, field: Variants, reference: str, title: str) -> Table:
     """The four scores at the hardest point, and the difference in F1 from one of the field."""
     theirs = results.values(field[reference], "f1")
     return Table(
@@ -103,7 +101,11 @@ def score_table(results: Results, field: Field, reference: str, title: str) -> T
 
 
 def sweep_table(
-    results: Results, field: Field, points: Sequence[Point], references: Sequence[str], title: str
+    results: Results,
+    field: Variants,
+    points: Sequence[Point],
+    references: Sequence[str],
+    title: str,
 ) -> Table:
     """F1 at each point, and each trial's mean over the points against that of the references."""
     each = {name: [results.values(v, "f1", p) for p in points] for name, v in field.items()}
@@ -127,7 +129,7 @@ def sweep_table(
 
 
 def f1_curves(
-    results: Results, field: Field, along: str, title: str, condition: str | None = None
+    results: Results, field: Variants, along: str, title: str, condition: str | None = None
 ) -> Chart:
     """F1 against `snr` or `samples`, in one condition or in all."""
     points = results.sweep(along)
@@ -150,7 +152,7 @@ def banded(name: str, x: Sequence[Any], shares: Sequence[Estimate]) -> Series:
     return Series(name, x, means, np.maximum(means - margins, 0), np.minimum(means + margins, 100))
 
 
-def feature_maps(results: Results, field: Field, *, labels: int | None = None) -> list[Heatmap]:
+def feature_maps(results: Results, field: Variants, *, labels: int | None = None) -> list[Heatmap]:
     """The first trial's time-frequency maps, for each of the field that has a first layer."""
     condition = next(iter(results.study.conditions.values()))
     shown = {name: results.runs(variant)[0].arrays for name, variant in field.items()}

@@ -12,16 +12,16 @@ import numpy as np
 from faultshot.arrays import FloatArray
 from faultshot.errors import UsageError
 from faultshot.evaluation.episodes import Classifier, draw_episodes
-from faultshot.evaluation.studies.base import Finding, Plain, Request, Task
-from faultshot.evaluation.studies.wcbdc_corpus import Corpus, Windows, training_set
-from faultshot.evaluation.studies.wcbdc_protocol import (
+from faultshot.evaluation.studies.base import Plain, Request, Task, TaskResult
+from faultshot.evaluation.studies.wcbdc.corpus import Corpus, Windows, training_set
+from faultshot.evaluation.studies.wcbdc.protocol import (
     PAPER_EPISODES,
     SHOTS,
     Pair,
     Protocol,
     shared_labels,
 )
-from faultshot.evaluation.studies.wcbdc_published import Published
+from faultshot.evaluation.studies.wcbdc.published import Published
 from faultshot.methods.base import Budget, Encoder
 from faultshot.methods.recipe import NetworkSettings, Recipe, default_settings
 from faultshot.methods.views import NetworkViewer
@@ -29,14 +29,14 @@ from faultshot.model.alignment import alignment_shift
 from faultshot.verdicts import is_healthy
 
 PLAIN = "plain"
-"""The name of the corpus of one channel in time."""
+"""The name of the corpus with one channel and no order tracking."""
 TARGET, SOURCE = "target", "source"
 ALIGNED, ALIGNED_BY_ONE = "source, aligned", "source, aligned by one label"
 """Where an episode's supports come from."""
 CHECKS, VALIDATION_EPISODES = 20, 40
-"""The most points of a validation curve, and the episodes behind each."""
+"""The most points on a validation curve, and the episodes that each point averages."""
 MAPPED_LABELS, MAPPED_WINDOWS = 5, 20
-"""What a t-SNE shows."""
+"""The number of labels, and of windows for each, in a t-SNE plot."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,7 +56,7 @@ class Trial:
     """A task's values."""
 
     entrant: str
-    """What the tables call it."""
+    """The name of this method or variant in the tables."""
     method: str
     settings: Mapping[str, Any]
     episodes: int
@@ -120,11 +120,11 @@ def by_source(pairs: Sequence[Pair]) -> list[list[Pair]]:
 
 
 def accuracy_key(support: str, shots: int, pair: int) -> str:
-    """The name of a finding's accuracies (repeats, episodes). `pair` counts the trial's pairs."""
+    """The name of a result's accuracies (repeats, episodes). `pair` counts the trial's pairs."""
     return f"{support}; {shots} shots; pair {pair}"
 
 
-def run(data: Data, task: Task) -> Finding:
+def run(data: Data, task: Task) -> TaskResult:
     """Train once, and score every episode."""
     trial = Trial(**task.values)
     corpus, recipe = data.corpora[trial.corpus], Recipe.of(trial.method, trial.settings)
@@ -166,7 +166,7 @@ def run(data: Data, task: Task) -> Finding:
     rows += [
         {**trained, "episode": at, "metric": name, "value": value} for name, at, value in facts
     ]
-    return Finding(rows, arrays)
+    return TaskResult(rows, arrays)
 
 
 def mapped_labels(corpus: Corpus, pair: Pair) -> list[str]:
@@ -216,7 +216,7 @@ def _test(
 
 @dataclass
 class _Curves:
-    """A `Watcher` that keeps the loss, and the accuracy on the source's validation windows."""
+    """A `TrainingCallback` that keeps the loss, and the validation accuracy at the source."""
 
     trial: Trial
     recipe: Recipe

@@ -4,11 +4,10 @@ from collections.abc import Sequence
 
 from faultshot.arrays import FloatArray
 from faultshot.evaluation.figures import Section
-from faultshot.evaluation.studies import wcbdc_figures as figures
-from faultshot.evaluation.studies import wcbdc_tables as tables
-from faultshot.evaluation.studies.base import Finding, Plan, Request
-from faultshot.evaluation.studies.wcbdc_corpus import fingerprint
-from faultshot.evaluation.studies.wcbdc_protocol import (
+from faultshot.evaluation.studies.base import Plan, Request, TaskResult
+from faultshot.evaluation.studies.wcbdc import figures, tables
+from faultshot.evaluation.studies.wcbdc.corpus import fingerprint
+from faultshot.evaluation.studies.wcbdc.protocol import (
     Prepared,
     condition_names,
     first_channel,
@@ -16,15 +15,15 @@ from faultshot.evaluation.studies.wcbdc_protocol import (
     quick,
     shared_labels,
 )
-from faultshot.evaluation.studies.wcbdc_protocol import Protocol as Settings
-from faultshot.evaluation.studies.wcbdc_published import published
-from faultshot.evaluation.studies.wcbdc_trial import PLAIN, Data, by_source, make_task, run
+from faultshot.evaluation.studies.wcbdc.protocol import Protocol as Settings
+from faultshot.evaluation.studies.wcbdc.published import published
+from faultshot.evaluation.studies.wcbdc.trial import PLAIN, Data, by_source, make_task, run
 from faultshot.signals.windows import standardise
 from faultshot.verdicts import is_healthy
 
 __all__ = ["Settings", "plan", "quick", "run", "sections"]
 
-FIELD = ("wcbdc", "protonet", "maml", "relation", "etalf", "filterbank")
+COMPARED = ("wcbdc", "protonet", "maml", "relation", "etalf", "filterbank")
 _REMARKS = {
     "etalf": "etalf is ETALF-style: the paper describes that rival in one sentence, and it is "
     "rebuilt from that.",
@@ -34,7 +33,7 @@ _REMARKS = {
 
 def plan(request: Request) -> Plan:
     """One task for each source condition and method."""
-    prepared, methods = prepare(request), request.methods or FIELD
+    prepared, methods = prepare(request), request.methods or COMPARED
     tasks = [
         make_task(request, method, method, pairs, curves=True)
         for pairs in by_source(prepared.pairs)
@@ -49,24 +48,24 @@ def plan(request: Request) -> Plan:
     notes = [*prepared.notes, *(_REMARKS[method] for method in methods if method in _REMARKS)]
     if "maml" in methods:
         notes.append(_about_maml(request.settings, tasks[methods.index("maml")].values["settings"]))
-    if added := [method for method in methods if method not in FIELD]:
+    if added := [method for method in methods if method not in COMPARED]:
         notes.append(f"Scored by the nearest mean of the supports' embeddings: {', '.join(added)}.")
     digest = fingerprint(prepared.corpus)
     return Plan("WCBDC and its rivals across conditions", data, digest, tasks, notes)
 
 
-def sections(plan: Plan, findings: Sequence[Finding]) -> list[Section]:
+def sections(plan: Plan, task_results: Sequence[TaskResult]) -> list[Section]:
     """Means, paired comparisons, each pair of conditions, curves, signals and costs."""
-    scores = tables.Scores.of(plan, findings)
+    scores = tables.Scores.of(plan, task_results)
     first = tables.REFERENCE if tables.REFERENCE in scores.entrants else scores.entrants[0]
     matches = [(first, other) for other in scores.entrants if other != first]
     return [
         tables.means_section(scores),
         *tables.paired_section(tables.lead_tables(scores, f"The lead of {first}", matches)),
         tables.pairs_section(scores),
-        *figures.curves_section(findings),
+        *figures.curves_section(task_results),
         figures.time_frequency_section(plan.data.stretches, plan.data.sample_rate),
-        figures.cost_section(findings),
+        figures.cost_section(task_results),
     ]
 
 

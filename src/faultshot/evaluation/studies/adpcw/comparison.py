@@ -6,11 +6,11 @@ from dataclasses import replace
 import numpy as np
 
 from faultshot.evaluation.figures import Chart, Heatmap, Section, Series, Table
-from faultshot.evaluation.studies import adpcw_published as published
-from faultshot.evaluation.studies.adpcw_results import (
+from faultshot.evaluation.studies.adpcw import published
+from faultshot.evaluation.studies.adpcw.results import (
     MAPS_TEXT,
-    Field,
     Results,
+    Variants,
     f1_curves,
     feature_maps,
     median,
@@ -18,23 +18,23 @@ from faultshot.evaluation.studies.adpcw_results import (
     score_table,
     sweep_table,
 )
-from faultshot.evaluation.studies.adpcw_sweep import (
+from faultshot.evaluation.studies.adpcw.sweep import (
     FORMS,
     Point,
     Variant,
     choices,
-    cut_down,
     make_plan,
+    quick_request,
 )
-from faultshot.evaluation.studies.adpcw_sweep import Sweep as Settings
-from faultshot.evaluation.studies.adpcw_trial import run
-from faultshot.evaluation.studies.base import Finding, Plan, Request
+from faultshot.evaluation.studies.adpcw.sweep import Sweep as Settings
+from faultshot.evaluation.studies.adpcw.trial import run
+from faultshot.evaluation.studies.base import Plan, Request, TaskResult
 from faultshot.methods.recipe import default_settings
 from faultshot.signals.windows import spread
 
 __all__ = ["Settings", "plan", "quick", "run", "sections"]
 
-FIELD = ("adpcw", "elcnn", "cnn", "wcnn", "wdcnn", "dca-bigru", "wkn", "spectral")
+COMPARED = ("adpcw", "elcnn", "cnn", "wcnn", "wdcnn", "dca-bigru", "wkn", "spectral")
 SINGLE_LAYER = ("adpcw", "elcnn")
 COSTLY = ("cnn", "wcnn", "dca-bigru", "wkn")
 """Those that `deep_episodes` limits. A step of WDCNN takes a fraction of the time of theirs."""
@@ -44,11 +44,13 @@ QUICK_PIECE = 256
 
 def quick(request: Request) -> Request:
     """One condition, three points, two seeds, and short training on short pieces."""
-    if any("piece" in default_settings(method) for method in request.methods or FIELD):
+    if any("piece" in default_settings(method) for method in request.methods or COMPARED):
         request = replace(
             request, method_settings={"piece": QUICK_PIECE, **request.method_settings}
         )
-    return cut_down(request, episodes=250, deep_episodes=60, seeds=2, snr="-10,0", samples="20,100")
+    return quick_request(
+        request, episodes=250, deep_episodes=60, seeds=2, snr="-10,0", samples="20,100"
+    )
 
 
 def plan(request: Request) -> Plan:
@@ -56,7 +58,7 @@ def plan(request: Request) -> Plan:
     settings: Settings = request.settings
     points = settings.points()
     variants = []
-    for method in request.methods or FIELD:
+    for method in request.methods or COMPARED:
         if method in SINGLE_LAYER:
             variants += [
                 Variant(f"{method}, {form}", method, points, {"normalise": FORMS[form]})
@@ -75,9 +77,9 @@ def plan(request: Request) -> Plan:
     return replace(made, notes=[*made.notes, note])
 
 
-def sections(plan: Plan, findings: Sequence[Finding]) -> list[Section]:
+def sections(plan: Plan, task_results: Sequence[TaskResult]) -> list[Section]:
     """Scores, curves, costs, confusions, kernels and feature maps."""
-    results = Results(plan, findings)
+    results = Results(plan, task_results)
     field = {name: name for name in results.variants}
     references = [name for name in field if name.startswith("adpcw,")] or results.variants[:1]
     curves = [
@@ -130,7 +132,7 @@ _PUBLISHED_TEXT = (
 )
 
 
-def _costs(results: Results, field: Field) -> Table:
+def _costs(results: Results, field: Variants) -> Table:
     return Table(
         "Size and time",
         ["", "parameters", "file (kB)", "training (s)", "a window (ms)"],

@@ -5,28 +5,28 @@ from dataclasses import dataclass, replace
 
 from faultshot.errors import UsageError
 from faultshot.evaluation.figures import Chart, Heatmap, Section, Table
-from faultshot.evaluation.studies import adpcw_mechanisms as mechanisms
-from faultshot.evaluation.studies.adpcw_results import (
+from faultshot.evaluation.studies.adpcw import mechanisms
+from faultshot.evaluation.studies.adpcw.results import (
     MAPS_TEXT,
-    Field,
     Results,
+    Variants,
     f1_curves,
     feature_maps,
     score_table,
     sweep_table,
 )
-from faultshot.evaluation.studies.adpcw_sweep import (
+from faultshot.evaluation.studies.adpcw.sweep import (
     FORMS,
     Point,
     Sweep,
     Variant,
     choices,
-    cut_down,
     make_plan,
     numbers,
+    quick_request,
 )
-from faultshot.evaluation.studies.adpcw_trial import run
-from faultshot.evaluation.studies.base import Finding, Plan, Request
+from faultshot.evaluation.studies.adpcw.trial import run
+from faultshot.evaluation.studies.base import Plan, Request, TaskResult
 from faultshot.methods.adpcw import Settings as Network
 
 __all__ = ["Settings", "plan", "quick", "run", "sections"]
@@ -110,7 +110,9 @@ class Settings(Sweep):
 def quick(request: Request) -> Request:
     """One condition, three points, two seeds, and short training on small batches."""
     request = replace(request, method_settings={"batch": 32, **request.method_settings})
-    return cut_down(request, episodes=200, deep_episodes=50, seeds=2, snr="-10,0", samples="20,100")
+    return quick_request(
+        request, episodes=200, deep_episodes=50, seeds=2, snr="-10,0", samples="20,100"
+    )
 
 
 def plan(request: Request) -> Plan:
@@ -143,9 +145,9 @@ def plan(request: Request) -> Plan:
     return replace(made, notes=[*made.notes, note])
 
 
-def sections(plan: Plan, findings: Sequence[Finding]) -> list[Section]:
+def sections(plan: Plan, task_results: Sequence[TaskResult]) -> list[Section]:
     """One for each group, and one on how scales and lengths move."""
-    results = Results(plan, findings)
+    results = Results(plan, task_results)
     settings: Settings = results.study.settings
     forms = choices(settings, "forms", FORMS)
     made = []
@@ -165,7 +167,7 @@ def sections(plan: Plan, findings: Sequence[Finding]) -> list[Section]:
     return [section for section in made if section.items]
 
 
-def _items(results: Results, key: str, form: str, field: Field) -> list[Table | Chart | Heatmap]:
+def _items(results: Results, key: str, form: str, field: Variants) -> list[Table | Chart | Heatmap]:
     group, title = GROUPS[key], f"{form.capitalize()} form" if form != "ours" else "Our form"
     items: list[Table | Chart | Heatmap] = [score_table(results, field, group.reference, title)]
     if group.along and len(points := results.sweep(group.along)) > 1:
