@@ -10,15 +10,19 @@ import faultshot
 
 ROOT = Path(__file__).parents[1]
 LAYERS = [
-    "machine",
     "signals",
-    "physics",
+    "machine",
     "recordings",
+    "analysis",
+    "physics",
+    "diagnosis",
     "nn",
     "methods",
     "model",
+    "plant",
     "evaluation",
     "report",
+    "web",
     "cli",
 ]
 

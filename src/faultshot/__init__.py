@@ -8,11 +8,11 @@ from faultshot.extras import needing
 
 if TYPE_CHECKING:
     from faultshot import nn
+    from faultshot.diagnosis.answer import Diagnosis
+    from faultshot.diagnosis.pipeline import diagnose
     from faultshot.evaluation.comparison import evaluate
     from faultshot.evaluation.estimator import FaultClassifier
     from faultshot.machine.orders import FaultOrders
-    from faultshot.model.diagnosing import diagnose
-    from faultshot.model.diagnosis import Diagnosis
     from faultshot.model.export import export
     from faultshot.model.model import Model, load
     from faultshot.model.training import train
@@ -44,12 +44,12 @@ __all__ = [
 
 # Each name is imported at its first use, so that nobody waits for PyTorch who does not need it.
 _HOMES = {
-    "Diagnosis": "model.diagnosis",
+    "Diagnosis": "diagnosis.answer",
     "FaultClassifier": "evaluation.estimator",
     "FaultOrders": "machine.orders",
     "Model": "model.model",
     "Recording": "recordings",
-    "diagnose": "model.diagnosing",
+    "diagnose": "diagnosis.pipeline",
     "download": "recordings.public.store",
     "evaluate": "evaluation.comparison",
     "export": "model.export",

@@ -7,8 +7,9 @@ import pytest
 import scipy.io
 import scipy.signal
 
+from faultshot.analysis.inspection import inspect
 from faultshot.errors import InputError
-from faultshot.recordings import Recording, inspect, match_channels, read, resolve, screen
+from faultshot.recordings import Recording, match_channels, read, resolve, screen
 
 RATE = 10_000
 T = np.arange(RATE) / RATE
@@ -169,7 +170,7 @@ def test_inspection(write):
 
 
 def test_inspection_places_the_flaws_of_a_long_file(write, monkeypatch):
-    monkeypatch.setattr("faultshot.recordings.inspection._BLOCK_VALUES", 999)
+    monkeypatch.setattr("faultshot.analysis.inspection._BLOCK_VALUES", 999)
     signal = np.concatenate([A, B + 5, 0 * C])
     found = inspect(resolve(write("wav_float", signal, 1000))[0])
     assert not found.unusable

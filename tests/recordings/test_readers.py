@@ -12,8 +12,9 @@ import pandas as pd
 import pytest
 import scipy.io
 
+from faultshot.analysis.inspection import inspect
 from faultshot.errors import InputError
-from faultshot.recordings import inspect, read, resolve, screen
+from faultshot.recordings import read, resolve, screen
 from faultshot.recordings.readers import FORMAT_OF, FORMATS
 
 
@@ -262,7 +263,8 @@ def test_a_wav_in_a_manifest_needs_no_heavy_library(write, tmp_path, rng):
     name = write("wav16", rng.normal(0, 0.1, 9000)).name
     (tmp_path / "manifest.csv").write_text(f"file,rpm,bearing\n{name},1500,6205\n")
     code = (
-        "import sys; from faultshot.recordings import inspect, resolve;"
+        "import sys; from faultshot.recordings import resolve;"
+        "from faultshot.analysis.inspection import inspect;"
         "assert not inspect(resolve(sys.argv[1])[0]).unusable; print(*sys.modules)"
     )
     modules = subprocess.check_output([sys.executable, "-c", code, tmp_path], text=True).split()

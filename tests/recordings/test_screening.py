@@ -3,8 +3,9 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from faultshot.analysis.measurement import speed_problems
 from faultshot.machine.orders import FaultOrders
-from faultshot.recordings import Recording, resolve, screen, speed_problems
+from faultshot.recordings import Recording, resolve, screen
 from faultshot.signals.speed import Rotation
 
 RATE = 20_000

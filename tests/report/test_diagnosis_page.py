@@ -4,16 +4,16 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from faultshot.model.diagnosis import Diagnosis, Stretch
+from faultshot.analysis.indicators import measure_indicators
+from faultshot.analysis.profile import measure_profile
+from faultshot.diagnosis.answer import Diagnosis, Stretch
+from faultshot.findings import Evidence
 from faultshot.physics.bearing import examine_bearing
-from faultshot.physics.indicators import measure_indicators
 from faultshot.physics.kinematics import bearing_orders
-from faultshot.physics.profile import measure_profile
 from faultshot.recordings import Recording, resolve
 from faultshot.report import write_diagnosis_report
 from faultshot.signals.rotation import Rotation
 from faultshot.signals.simulator import simulate
-from faultshot.verdicts import Evidence
 
 RATE = 12_000
 ORDERS = bearing_orders("6205")

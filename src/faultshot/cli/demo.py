@@ -8,8 +8,8 @@ from typing import Annotated
 import typer
 
 from faultshot.cli import options
+from faultshot.cli.answers import verdict_cell
 from faultshot.cli.terminal import progress, say, show, table, text
-from faultshot.cli.verdicts import verdict_cell
 from faultshot.errors import UsageError
 from faultshot.methods import DEFAULT_METHOD
 

@@ -7,8 +7,8 @@ from typing import Annotated, Any
 import typer
 
 from faultshot.cli import options
+from faultshot.cli.answers import show_diagnoses
 from faultshot.cli.terminal import complain, print_json, progress, say
-from faultshot.cli.verdicts import show_diagnoses
 from faultshot.progress import silent
 
 
@@ -29,8 +29,7 @@ def diagnose(
     **columns: Any,
 ) -> None:
     """Give each recording a verdict, or the reason for giving none."""
-    from faultshot.model.diagnosing import diagnose_entries
-    from faultshot.model.examiner import PhysicsExaminer
+    from faultshot.diagnosis.pipeline import diagnose_entries
     from faultshot.model.model import load
     from faultshot.parallel import Workers
     from faultshot.recordings import resolve
@@ -39,7 +38,7 @@ def diagnose(
     workers = Workers(jobs, scheduler)
     model = load(path, device=device) if path else None
     entries = resolve(sources, **columns)
-    answers = diagnose_entries(model.examiner if model else PhysicsExaminer(), entries, workers)
+    answers = diagnose_entries(model.matcher if model else None, entries, workers)
     # Lines that stream to the terminal would tear a bar, and show progress themselves.
     track = silent if as_json and sys.stdout.isatty() else progress
     kept, failed = [], False

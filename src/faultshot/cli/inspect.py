@@ -1,6 +1,6 @@
 """`faultshot inspect`."""
 
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import typer
 from rich.text import Text
@@ -8,6 +8,9 @@ from rich.text import Text
 from faultshot import recordings
 from faultshot.cli import options
 from faultshot.cli.terminal import print_json, show, table, text
+
+if TYPE_CHECKING:
+    from faultshot.analysis.inspection import Inspection
 
 _SPEEDS = {
     "tachometer": "by the tachometer",
@@ -19,9 +22,11 @@ _SPEEDS = {
 @options.with_columns
 def inspect(sources: options.Sources, as_json: options.AsJson = False, **columns: Any) -> None:
     """Show what was read from each recording, and what is wrong with it."""
+    from faultshot.analysis.inspection import inspect as inspect_entry
+
     failed = False
     for entry in recordings.resolve(sources, **columns):
-        inspection = recordings.inspect(entry)
+        inspection = inspect_entry(entry)
         failed |= inspection.unusable
         if as_json:
             print_json(inspection.to_json())
@@ -31,7 +36,7 @@ def inspect(sources: options.Sources, as_json: options.AsJson = False, **columns
         raise typer.Exit(1)
 
 
-def _show(inspection: recordings.Inspection) -> None:
+def _show(inspection: "Inspection") -> None:
     facts = [
         inspection.label and f"label {inspection.label}",
         inspection.condition and f"condition {inspection.condition}",

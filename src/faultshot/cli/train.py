@@ -7,8 +7,8 @@ import typer
 
 from faultshot.cli import options
 from faultshot.cli.terminal import Skips, counted, progress, say
+from faultshot.labels import is_healthy
 from faultshot.methods import DEFAULT_METHOD, METHODS
-from faultshot.verdicts import is_healthy
 
 
 @options.with_columns

@@ -10,10 +10,10 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.validation import check_consistent_length, check_is_fitted, column_or_1d
 
 from faultshot.arrays import FloatArray
+from faultshot.diagnosis.answer import Diagnosis
 from faultshot.errors import InputError, UsageError
 from faultshot.methods import DEFAULT_METHOD
 from faultshot.methods.recipe import Recipe
-from faultshot.model.diagnosis import Diagnosis
 from faultshot.model.training import train
 from faultshot.recordings import Recording, label_key
 from faultshot.recordings.names import as_text

@@ -9,7 +9,7 @@ import numpy as np
 
 from faultshot.arrays import IntArray
 from faultshot.evaluation.metrics import Score, score_outcomes
-from faultshot.verdicts import Status
+from faultshot.findings import Status
 
 NO_VERDICT = "no verdict"
 

@@ -7,10 +7,10 @@ views pass over much that changes with speed, so impacts and tones are looked at
 from collections.abc import Sequence
 from dataclasses import replace
 
-from faultshot.model.blocks import Block
+from faultshot.analysis.measurement import Measurement
+from faultshot.labels import is_healthy
 from faultshot.model.examples import Example
 from faultshot.model.judgement import Judgement
-from faultshot.verdicts import is_healthy
 
 SMOOTH, ROUGHER = 5, 1.7
 """Impacts lift the kurtosis of noise, 3, past the first, and a label's own by the second."""
@@ -19,7 +19,7 @@ TONAL, MORE_TONAL = 0.4, 4
 
 
 def check_all_clear(
-    judgement: Judgement, label: str, examples: Sequence[Example], block: Block
+    judgement: Judgement, label: str, examples: Sequence[Example], block: Measurement
 ) -> Judgement:
     """`judgement` for `label`, unless it clears a block that has what the `examples` lack."""
     by_absence = any(e.kind == "pattern" and not e.values["faults"] for e in judgement.evidence)

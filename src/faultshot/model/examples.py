@@ -6,13 +6,14 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from faultshot.analysis.measurement import Measurement, measure, read_blocks
+from faultshot.analysis.profile import Profile
 from faultshot.arrays import FloatArray
 from faultshot.errors import InputError
+from faultshot.findings import SUSPECT, Detection
 from faultshot.methods.spectral import USABLE_BAND
-from faultshot.model.blocks import Block, prepare, read_blocks
 from faultshot.model.frontend import Embedded, Frontend
-from faultshot.physics.families import SUSPECT
-from faultshot.physics.profile import Profile, measure_profile
+from faultshot.physics.detectors import detect
 from faultshot.recordings import Entry
 from faultshot.signals.spectra import amplitude_spectrum, rebin
 from faultshot.signals.windows import standardise
@@ -69,7 +70,7 @@ class Material:
     entry: Entry
     label: str
     digest: str
-    blocks: tuple[Block, ...]
+    blocks: tuple[Measurement, ...]
 
 
 def read_material(
@@ -86,7 +87,7 @@ def read_material(
         if len(kept) > MOST_BLOCKS:
             kept, stride = kept[::2], 2 * stride
     digest.update(f"{kept[0].sample_rate:.5g}".encode())
-    prepared = tuple(map(prepare, kept))
+    prepared = tuple(map(measure, kept))
     for block in prepared:
         if block.reason:
             part = " Choose a sound part with start and stop." * (len(prepared) > 1)
@@ -103,7 +104,7 @@ def make_example(material: Material, frontend: Frontend) -> Example:
     if not len(clips):
         clips = singles.mean(axis=0, keepdims=True)
     speeds = [block.rpm for block in blocks if block.rpm]
-    patterns = [lines for block in blocks if (lines := seen_lines(block))]
+    patterns = [lines for block in blocks if (lines := seen_lines(detect(block)))]
     figures = [[(own.rms, own.kurtosis or 3) for own in block.indicators] for block in blocks]
     levels, kurtoses = np.mean(figures, axis=0).T
     middle = blocks[len(blocks) // 2]
@@ -124,16 +125,12 @@ def make_example(material: Material, frontend: Frontend) -> Example:
             for fault in (patterns[0] if patterns else ())
         },
         embedded=Embedded(clips, singles).thinned(MOST_CLIPS, MOST_SINGLES),
-        profile=measure_profile(
-            middle.recording.signal[0],
-            sample_rate=middle.recording.sample_rate,
-            rotation=middle.rotation,
-        ),
+        profile=middle.profile,
         bands=band_levels(middle, frontend.layout.sample_rate),
     )
 
 
-def band_levels(block: Block, sample_rate: float) -> FloatArray:
+def band_levels(block: Measurement, sample_rate: float) -> FloatArray:
     """Decibels of the first channel in bands of `BAND_SHARE` x `sample_rate`, as far as it goes."""
     recording = block.recording
     frame = round(8 / BAND_SHARE * recording.sample_rate / sample_rate)
@@ -158,9 +155,7 @@ def speed_steps(speeds: Sequence[float | None]) -> list[float | None]:
     return [steps.get(rpm) for rpm in speeds]
 
 
-def seen_lines(block: Block) -> Mapping[str, float]:
+def seen_lines(detection: Detection) -> Mapping[str, float]:
     """How surely each fault's lines show. Empty if none does, but one could have gone unseen."""
-    findings = block.findings
-    if findings and (findings.verdict or max(findings.strengths.values()) >= SUSPECT):
-        return findings.strengths
-    return {}
+    seen = max(detection.strengths.values(), default=0) >= SUSPECT
+    return detection.strengths if seen or not detection.blind else {}

@@ -4,14 +4,13 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from faultshot.analysis.indicators import Indicators
 from faultshot.arrays import FloatArray
+from faultshot.findings import Evidence, listing
 from faultshot.machine.units import parse_unit
 from faultshot.model.examples import Example
 from faultshot.model.library import Library
-from faultshot.physics.indicators import Indicators
-from faultshot.physics.line_evidence import listing
 from faultshot.signals.spectra import Spectrum
-from faultshot.verdicts import Evidence
 
 NEAREST = 3
 SEPARATING = 2

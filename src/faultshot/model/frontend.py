@@ -6,10 +6,10 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
+from faultshot.analysis.measurement import Measurement
 from faultshot.arrays import FloatArray
 from faultshot.methods.base import Layout
 from faultshot.methods.views import View, Viewer
-from faultshot.model.blocks import Block
 from faultshot.recordings import Recording
 from faultshot.signals.angular import resample_by_angle
 from faultshot.signals.resampling import resample
@@ -58,7 +58,7 @@ class Frontend:
         """Windows in a clip."""
         return max(1, round(CLIP_SECONDS / self.layout.seconds))
 
-    def embed(self, block: Block) -> Embedded:
+    def embed(self, block: Measurement) -> Embedded:
         """The embeddings of a block that holds a window. One of under half a clip has no clips."""
         layout = self.layout
         signal = convert(block, layout)
@@ -103,7 +103,7 @@ class Frontend:
         ]
 
 
-def convert(block: Block, layout: Layout) -> FloatArray:
+def convert(block: Measurement, layout: Layout) -> FloatArray:
     """The block's (channels, samples) at the layout's sample rate, and at its speed if any."""
     signal, rate = block.recording.signal, block.recording.sample_rate
     if layout.rpm and block.rotation:
@@ -123,7 +123,7 @@ def order_track(
     )
 
 
-def length_at(block: Block, layout: Layout) -> int:
+def length_at(block: Measurement, layout: Layout) -> int:
     """The samples that `convert` gives."""
     recording = block.recording
     if layout.rpm and block.rotation:
@@ -133,7 +133,7 @@ def length_at(block: Block, layout: Layout) -> int:
     return round(recording.seconds * layout.sample_rate)
 
 
-def why_unfit(block: Block, layout: Layout, *, least_band: float) -> str | None:
+def why_unfit(block: Measurement, layout: Layout, *, least_band: float) -> str | None:
     """Why a model of this layout cannot take the block, if it cannot."""
     rate = block.recording.sample_rate
     if rate < least_band * layout.sample_rate:

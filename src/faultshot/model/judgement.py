@@ -6,11 +6,10 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from faultshot.arrays import BoolArray, FloatArray
+from faultshot.findings import PARTS, SURE, SUSPECT, Evidence, Status, listing
+from faultshot.labels import fault_named, is_healthy
 from faultshot.model.head import Weighing
 from faultshot.model.patterns import Patterns
-from faultshot.physics.families import SURE, SUSPECT
-from faultshot.physics.line_evidence import PARTS, listing
-from faultshot.verdicts import Evidence, Status, fault_named, is_healthy
 
 CONFIDENT = 0.8
 """The least probability of a verdict."""

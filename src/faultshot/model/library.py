@@ -8,6 +8,7 @@ from functools import cached_property
 import numpy as np
 
 from faultshot.arrays import FloatArray, IntArray
+from faultshot.labels import is_healthy
 from faultshot.methods.views import View
 from faultshot.model.examples import Example, same_speed, speed_steps
 from faultshot.model.folds import Origins
@@ -16,7 +17,6 @@ from faultshot.model.head import Head, fit_head
 from faultshot.model.kinship import Kin
 from faultshot.model.limits import novelty
 from faultshot.model.patterns import Patterns
-from faultshot.verdicts import is_healthy
 
 VERY_SPEED = 0.01
 """An induction motor slips by more between two loads, so within this share the load is alike."""

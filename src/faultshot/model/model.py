@@ -8,26 +8,26 @@ from pathlib import PurePath
 import numpy as np
 from numpy.typing import ArrayLike
 
+from faultshot.analysis.profile import Profile
 from faultshot.arrays import FloatArray
+from faultshot.diagnosis.answer import Diagnosis
+from faultshot.diagnosis.pipeline import diagnose_entries
 from faultshot.errors import InputError, UsageError
+from faultshot.labels import is_healthy
 from faultshot.machine.orders import FaultOrders
 from faultshot.methods.recipe import Recipe
 from faultshot.model import storage
-from faultshot.model.diagnosing import diagnose_entries
-from faultshot.model.diagnosis import Diagnosis
-from faultshot.model.examiner import ModelExaminer
 from faultshot.model.examples import UNLABELLED, Example, make_example
 from faultshot.model.frontend import Embedded, Frontend
 from faultshot.model.intake import Skip, fitting, read_labelled, warn
 from faultshot.model.library import Library
+from faultshot.model.matching import Matcher
 from faultshot.parallel import Workers
 from faultshot.physics.bearing import examine_bearing
-from faultshot.physics.profile import Profile
 from faultshot.progress import Progress, silent
 from faultshot.recordings import Source, label_key, resolve
 from faultshot.signals.speed import Rotation
 from faultshot.signals.windows import standardise
-from faultshot.verdicts import is_healthy
 
 
 class Model:
@@ -77,9 +77,9 @@ class Model:
         return self.library.frontend.channels
 
     @property
-    def examiner(self) -> ModelExaminer:
+    def matcher(self) -> Matcher:
         """What diagnoses one block with the examples that are enrolled now."""
-        return ModelExaminer(self.library, self.recipe, self.trained_labels)
+        return Matcher(self.library, self.recipe, self.trained_labels)
 
     def diagnose(
         self,
@@ -91,7 +91,7 @@ class Model:
     ) -> list[Diagnosis]:
         """One diagnosis for each recording, in order. A bad one is `unusable`, not an error."""
         entries = resolve(source, **columns)
-        return list(diagnose_entries(self.examiner, entries, Workers(jobs, scheduler)))
+        return list(diagnose_entries(self.matcher, entries, Workers(jobs, scheduler)))
 
     def enroll(
         self,

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from faultshot.arrays import BoolArray, FloatArray, IntArray
-from faultshot.physics.families import SURE, SUSPECT
+from faultshot.findings import SURE, SUSPECT
 
 FAULTS = ("outer", "inner", "ball", "cage")
 MISFIT = 0.02

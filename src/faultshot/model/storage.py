@@ -14,6 +14,7 @@ from filelock import FileLock
 from safetensors import SafetensorError, safe_open
 from safetensors.numpy import save
 
+from faultshot.analysis.profile import Profile
 from faultshot.atomic import write_atomically
 from faultshot.errors import InputError, MissingExtraError, OutputError, UsageError
 from faultshot.methods import METHODS
@@ -21,7 +22,6 @@ from faultshot.methods.base import Layout, Tensors
 from faultshot.methods.recipe import Recipe
 from faultshot.model.examples import Example
 from faultshot.model.frontend import Embedded, Frontend
-from faultshot.physics.profile import Profile
 from faultshot.signals.spectra import Spectrum
 
 FORMAT_VERSION = 1

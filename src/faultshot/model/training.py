@@ -10,6 +10,7 @@ from dataclasses import replace
 from numbers import Integral
 
 from faultshot.errors import InputError, UsageError
+from faultshot.labels import is_healthy
 from faultshot.methods import DEFAULT_METHOD
 from faultshot.methods.base import Budget, Layout, TrainingSet
 from faultshot.methods.recipe import Recipe
@@ -20,7 +21,6 @@ from faultshot.model.model import Model, load
 from faultshot.parallel import one_blas_thread
 from faultshot.progress import Progress, silent
 from faultshot.recordings import Entry, Source, resolve
-from faultshot.verdicts import is_healthy
 
 LOW_RATE = 5000
 """Below this rate a recording lacks the ringing of impacts, so it may not drag the others down."""

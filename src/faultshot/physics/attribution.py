@@ -6,20 +6,19 @@ from typing import Literal
 
 import numpy as np
 
+from faultshot.analysis.envelope import SHAFT_DRIFT, Envelopes
+from faultshot.analysis.lines import CLEAR, Lines
 from faultshot.arrays import BoolArray
+from faultshot.findings import SURE, SUSPECT
 from faultshot.machine.orders import FaultOrders
-from faultshot.physics.envelope import SHAFT_DRIFT, Envelopes
 from faultshot.physics.families import (
     DEEPEST_BEAT,
     HARMONICS,
     SPREAD,
-    SURE,
-    SUSPECT,
     Family,
     find_family,
     lie_at,
 )
-from faultshot.physics.lines import CLEAR, Lines
 from faultshot.signals.harmonics import SPEED_SEARCH, is_mains
 from faultshot.signals.rotation import Rotation
 

@@ -6,18 +6,19 @@ from typing import NamedTuple
 
 import numpy as np
 
+from faultshot.analysis.envelope import SHAFT_DRIFT, demodulate
+from faultshot.analysis.lines import CLEAR
+from faultshot.analysis.measurement import Measurement
 from faultshot.arrays import FloatArray
+from faultshot.findings import PARTS, SURE, SUSPECT, Detection, Evidence, Finding, Status, listing
 from faultshot.machine.orders import FaultOrders
 from faultshot.physics.attribution import DOUBTFUL, SLIGHT, Attribution, FaultLines
 from faultshot.physics.blind_spots import HISS, TURNS_TO_NAME, blind_spot, is_hiss, too_short
 from faultshot.physics.bursts import Bursts, Irregularity
-from faultshot.physics.envelope import SHAFT_DRIFT, demodulate
-from faultshot.physics.families import HARMONICS, SURE, SUSPECT
-from faultshot.physics.line_evidence import DOUBTS, PARTS, describe_bursts, describe_lines, listing
-from faultshot.physics.lines import CLEAR
+from faultshot.physics.families import HARMONICS
+from faultshot.physics.line_evidence import DOUBTS, describe_bursts, describe_lines
 from faultshot.signals.rotation import Rotation
 from faultshot.signals.spectra import Spectrum
-from faultshot.verdicts import Evidence, Status
 
 LABELS = ("healthy", "inner", "outer", "ball", "cage")
 
@@ -204,3 +205,30 @@ def _probabilities(
         odds[fault] = unseen + strength**2 / (1.02 - strength) ** 1.5
     total = sum(odds.values())
     return {label: 0.98 * odds[label] / total + 0.02 / len(LABELS) for label in LABELS}
+
+
+def detect(measurement: Measurement) -> Detection:
+    """The faults of the bearing, where the speed and its fault orders are known."""
+    own, rotation = measurement.recording, measurement.rotation
+    if not (rotation and own.orders and own.orders.strikes):
+        text = "The bearing could not be checked. Set `rpm` and `bearing`."
+        return Detection(not_checked=(text,), blind=text)
+    seen = examine_bearing(
+        own.signal, sample_rate=own.sample_rate, rotation=rotation, orders=own.orders
+    )
+    findings = tuple(
+        Finding(
+            fault,
+            sure,
+            "alert" if sure else "watch",
+            "bearing",
+            f"The {PARTS[fault]} of the bearing is damaged." if sure else seen.reason or "",
+            "Plan to replace the bearing." if sure else "Measure again soon.",
+            strength / SUSPECT,
+        )
+        for fault, strength in seen.strengths.items()
+        if (sure := fault == seen.verdict) or (strength >= SUSPECT and not seen.verdict)
+    )
+    blind = None if findings else seen.reason
+    unseen = (blind,) if blind else ()
+    return Detection(findings, seen.evidence, unseen, blind, strengths=seen.strengths)

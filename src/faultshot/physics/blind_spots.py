@@ -2,10 +2,10 @@
 
 import math
 
+from faultshot.analysis.envelope import Envelopes
+from faultshot.analysis.lines import CLEAR
+from faultshot.findings import PARTS, listing
 from faultshot.machine.orders import FaultOrders
-from faultshot.physics.envelope import Envelopes
-from faultshot.physics.line_evidence import PARTS, listing
-from faultshot.physics.lines import CLEAR
 from faultshot.signals.rotation import Rotation
 
 _COLUMNS = {"outer": "bpfo", "inner": "bpfi", "ball": "bsf", "cage": "ftf"}

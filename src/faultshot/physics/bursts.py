@@ -11,10 +11,10 @@ from functools import cached_property
 import numpy as np
 from scipy import fft, ndimage
 
+from faultshot.analysis.envelope import Envelopes
 from faultshot.arrays import FloatArray, IntArray
+from faultshot.findings import SUSPECT
 from faultshot.machine.orders import FaultOrders
-from faultshot.physics.envelope import Envelopes
-from faultshot.physics.families import SUSPECT
 from faultshot.signals.spectra import noise_floor
 
 # A ball slips most as it enters and leaves the load, which is when its bursts begin and end.

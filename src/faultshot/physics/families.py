@@ -4,15 +4,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from faultshot.analysis.envelope import Envelopes
+from faultshot.analysis.lines import Lines
 from faultshot.arrays import BoolArray, FloatArray
-from faultshot.physics.envelope import Envelopes
-from faultshot.physics.lines import Lines
+from faultshot.findings import SUSPECT
 
 HARMONICS = 4
-SURE = 0.75
-"""The strength from which a fault is named."""
-SUSPECT = 0.35
-"""The strength from which a bearing is not cleared."""
 DEEPEST_BEAT = 0.8
 """Tones that beat make no deeper family than this."""
 SPREAD = 0.002

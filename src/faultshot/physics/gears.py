@@ -6,12 +6,13 @@ from typing import Any
 
 import numpy as np
 
+from faultshot.analysis.measurement import Measurement
 from faultshot.arrays import FloatArray
+from faultshot.findings import Detection, Evidence
 from faultshot.machine.gears import Mesh, gear_meshes
 from faultshot.signals.low_band import low_band
 from faultshot.signals.rotation import Rotation
 from faultshot.signals.spectra import Spectrum, noise_floor, order_spectrum
-from faultshot.verdicts import Evidence
 
 _HARMONICS = 3
 _SIDEBANDS = (-3, -2, -1, 1, 2, 3)
@@ -101,4 +102,16 @@ def _evidence(mesh: Mesh, rotation: Rotation, finding: str, **values: Any) -> Ev
         "gear",
         f"Gear stage {mesh.stage} meshes at order {mesh.order:.4g} ({hz:,.0f} Hz). {finding}",
         {"stage": mesh.stage, "order": mesh.order, "frequency": hz, **values},
+    )
+
+
+def detect(measurement: Measurement) -> Detection:
+    """The evidence in the first channel."""
+    own, rotation = measurement.recording, measurement.rotation
+    if not rotation:
+        return Detection()
+    return Detection(
+        evidence=gear_evidence(
+            own.signal[0], sample_rate=own.sample_rate, rotation=rotation, teeth=own.teeth
+        )
     )

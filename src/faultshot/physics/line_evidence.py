@@ -2,14 +2,12 @@
 
 import math
 
+from faultshot.analysis.envelope import Envelopes
+from faultshot.findings import PARTS, SURE, Evidence, listing
 from faultshot.machine.orders import FaultOrders
 from faultshot.physics.attribution import FaultLines
 from faultshot.physics.bursts import Bursts
-from faultshot.physics.envelope import Envelopes
-from faultshot.physics.families import SURE
-from faultshot.verdicts import Evidence
 
-PARTS = {"outer": "outer race", "inner": "inner race", "ball": "balls", "cage": "cage"}
 _SYMBOLS = {"outer": "BPFO", "inner": "BPFI", "ball": "2 x BSF", "cage": "FTF"}
 DOUBTS = {
     "shaft": "they fall on harmonics of the shaft, which blades, lobes or a coupling also make",
@@ -69,11 +67,6 @@ def describe_bursts(
     )
     values = _common(bursts, envelopes, expected=expected, shaft_hz=shaft_hz)
     return Evidence("bursts", text, {**values, "significance": round(bursts.significance, 1)})
-
-
-def listing(words: list[str]) -> str:
-    """`a`, `a and b`, or `a, b and c`."""
-    return " and ".join(filter(None, [", ".join(words[:-1]), words[-1]]))
 
 
 def _band(envelopes: Envelopes, row: int) -> str:

@@ -6,14 +6,15 @@ velocity where the unit is known, and otherwise by its share of the signal.
 
 import numpy as np
 
+from faultshot.analysis.indicators import ZONE_LIMITS
+from faultshot.analysis.measurement import Measurement
 from faultshot.arrays import FloatArray
+from faultshot.findings import Detection, Evidence
 from faultshot.machine.units import parse_unit
-from faultshot.physics.indicators import ZONE_LIMITS
 from faultshot.signals.harmonics import is_mains
 from faultshot.signals.low_band import low_band
 from faultshot.signals.rotation import Rotation
 from faultshot.signals.spectra import noise_floor, order_spectrum
-from faultshot.verdicts import Evidence
 
 _HARMONICS = 10
 # With fewer turns, neighbouring harmonics run into one another.
@@ -104,3 +105,15 @@ def _harmonics(signal: FloatArray, sample_rate: float, rotation: Rotation) -> Fl
         low, high = np.searchsorted(spectrum.axis, [order - reach, order + reach])
         heights[order - 1] = lines[low:high].max(initial=0)
     return heights / 2**0.5
+
+
+def detect(measurement: Measurement) -> Detection:
+    """The evidence in the first channel."""
+    own, rotation = measurement.recording, measurement.rotation
+    if not rotation:
+        return Detection()
+    return Detection(
+        evidence=shaft_evidence(
+            own.signal[0], sample_rate=own.sample_rate, rotation=rotation, unit=own.units[0]
+        )
+    )

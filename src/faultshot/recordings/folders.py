@@ -7,13 +7,13 @@ from pathlib import Path
 from typing import Any
 
 from faultshot.errors import InputError, UsageError
+from faultshot.labels import fault_named, is_healthy
 from faultshot.recordings.columns import make_setup
 from faultshot.recordings.entry import Entry
 from faultshot.recordings.manifest import Manifest, find_manifest, manifest_entries
 from faultshot.recordings.names import as_text, label_key, listed
 from faultshot.recordings.readers import FORMAT_NAMES, FORMAT_OF, guarded
 from faultshot.recordings.readers.encoding import open_text
-from faultshot.verdicts import fault_named, is_healthy
 
 _CLUTTER = re.compile(
     r"[.~]|__MACOSX$|__pycache__$|\$RECYCLE\.BIN$|System Volume Information$"

@@ -2,7 +2,6 @@
 
 import math
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -10,9 +9,6 @@ from faultshot.arrays import BoolArray, FloatArray, IntArray
 from faultshot.recordings.matching import take_channels
 from faultshot.recordings.problems import Problem
 from faultshot.recordings.recording import Recording
-
-if TYPE_CHECKING:
-    from faultshot.signals.speed import Rotation
 
 _FEWEST_SAMPLES = 64
 # Past this share of clipped samples, the impacts that carry the diagnosis are mostly cut off.
@@ -31,8 +27,6 @@ _FEW_LEVELS = 8
 _PILE_UP = 3
 # The top 2% of a sine's range holds 3 times the samples of such a band just below.
 _NOISY_PILE_UP = 6
-# With fewer turns, orders are resolved more coarsely than 0.1, and a cage turns under four times.
-_FEWEST_TURNS = 10
 
 
 @dataclass(frozen=True)
@@ -86,42 +80,6 @@ def screen(recording: Recording) -> Screening:
         advice = "Check the sensor, its cable and the choice of channel."
         problems += [Problem(f"{text}. {advice}", fatal=True) for text in dead.values()]
     return Screening(recording, tuple(dict.fromkeys(problems)))
-
-
-def rotation_of(recording: Recording) -> "Rotation | None":
-    """How the shaft turned, by the recording's tachometer or its stated speed."""
-    from faultshot.signals.speed import find_rotation  # SciPy's FFT is slow to import.
-
-    return find_rotation(
-        recording.signal,
-        sample_rate=recording.sample_rate,
-        rpm=recording.rpm,
-        tach=recording.tach,
-        pulses_per_rev=recording.pulses_per_rev,
-    )
-
-
-def speed_problems(recording: Recording, rotation: "Rotation | None") -> tuple[Problem, ...]:
-    """Whether the recording has enough shaft turns, and a sample rate that suits its orders."""
-    if rotation is None:
-        return ()
-    problems = []
-    if rotation.total_turns < _FEWEST_TURNS:
-        text = (
-            f"The shaft turns only {rotation.total_turns:.1f} times, which blurs the fault lines. "
-            f"Record {math.ceil(2 * _FEWEST_TURNS * 60 / rotation.rpm)} s or more."
-        )
-        problems.append(Problem(text))
-    if recording.orders and recording.orders.strikes:
-        highest = max(recording.orders.strikes.values()) * rotation.rpm / 60
-        needed = 2.56 * 3 * highest  # Three harmonics, below an analyser's anti-alias filter.
-        if recording.sample_rate < needed:
-            text = (
-                f"The sample rate of {recording.sample_rate:g} Hz is too low for faults that "
-                f"strike at up to {highest:.0f} Hz. Record at {needed:.0f} Hz at the very least."
-            )
-            problems.append(Problem(text, fatal=recording.sample_rate < 2 * highest))
-    return tuple(problems)
 
 
 def _why_dead(row: FloatArray) -> str | None:

@@ -6,16 +6,17 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import Any
 
+from faultshot.analysis.indicators import ISO_GROUP, ZONE_LIMITS
+from faultshot.analysis.profile import Profile
+from faultshot.diagnosis.answer import Diagnosis
 from faultshot.errors import InputError
-from faultshot.model.diagnosis import Diagnosis
-from faultshot.physics.indicators import ISO_GROUP, ZONE_LIMITS
-from faultshot.physics.profile import Profile
+from faultshot.findings import Status
+from faultshot.labels import is_healthy
 from faultshot.progress import Progress, silent
 from faultshot.recordings import Entry
 from faultshot.report.packing import pack_profile
 from faultshot.report.page import shared_folder, write_page
 from faultshot.report.plots import Plots, plot_recording
-from faultshot.verdicts import Status, is_healthy
 
 Healthy = Callable[[float | None], Profile | None]
 

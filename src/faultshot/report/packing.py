@@ -7,8 +7,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import fft
 
+from faultshot.analysis.profile import Profile
 from faultshot.arrays import FloatArray
-from faultshot.physics.profile import Profile
 
 # A spectrogram's 256 colours span this many decibels below its highest cell.
 _SPECTROGRAM_DB = 80

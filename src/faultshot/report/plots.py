@@ -5,12 +5,13 @@ from typing import Any
 
 import numpy as np
 
+from faultshot.analysis.measurement import measure
+from faultshot.analysis.profile import ENVELOPE_POINTS, Profile, keep_peaks, measure_profile
+from faultshot.diagnosis.answer import Diagnosis
 from faultshot.errors import InputError
 from faultshot.machine.gears import gear_meshes
-from faultshot.model.diagnosis import Diagnosis
 from faultshot.physics.bearing import examine_bearing
-from faultshot.physics.profile import ENVELOPE_POINTS, Profile, keep_peaks, measure_profile
-from faultshot.recordings import Entry, Recording, rotation_of, screen
+from faultshot.recordings import Entry, Recording, screen
 from faultshot.recordings.matching import take_channels
 from faultshot.report.packing import pack_profile, pack_spectrogram, pack_waveform
 from faultshot.signals.rotation import Rotation
@@ -47,7 +48,7 @@ def plot_recording(entry: Entry, diagnosis: Diagnosis, *, among: int) -> Plots:
     """Read the recording again, and pack it in its share of a report on `among` recordings."""
     recording = _read(entry, diagnosis)
     rate = recording.sample_rate
-    rotation = rotation_of(recording)
+    rotation = measure(recording).rotation
     profile, row, band = _profile(recording, rotation, diagnosis)
     signal = recording.signal[row] - recording.signal[row].mean()
     points = int(np.clip(_WAVEFORM_POINTS / among, *_POINTS_EACH))

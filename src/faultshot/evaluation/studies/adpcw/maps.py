@@ -6,8 +6,8 @@ from scipy import fft
 
 from faultshot.arrays import FloatArray
 from faultshot.evaluation.studies.adpcw.samples import Excerpt
+from faultshot.labels import fault_named, is_healthy
 from faultshot.signals.spectra import amplitude_spectrum, order_spectrum
-from faultshot.verdicts import fault_named, is_healthy
 
 FRAME_SECONDS = 0.125
 """A map's frame length. It resolves 8 Hz, and `BINS` such bins cover most fault frequencies."""

@@ -18,6 +18,7 @@ from faultshot.evaluation.studies.adpcw.corpus import Corpus
 from faultshot.evaluation.studies.adpcw.maps import fault_share, modulation, time_frequency
 from faultshot.evaluation.studies.adpcw.samples import Samples, take_samples, windows_of
 from faultshot.evaluation.studies.base import Task, TaskResult
+from faultshot.labels import is_healthy
 from faultshot.methods.base import Budget, Encoder
 from faultshot.methods.network import NetworkEncoder
 from faultshot.methods.recipe import Recipe
@@ -28,7 +29,6 @@ from faultshot.nn.classifier import Classifier
 from faultshot.nn.energy import EnergyNetwork
 from faultshot.recordings import Recording
 from faultshot.signals.windows import spread
-from faultshot.verdicts import is_healthy
 
 MAPPED_LABELS = 3
 """The paper draws the maps of three faults."""

@@ -18,8 +18,8 @@ from faultshot.evaluation.studies.wcbdc.protocol import (
 from faultshot.evaluation.studies.wcbdc.protocol import Protocol as Settings
 from faultshot.evaluation.studies.wcbdc.published import published
 from faultshot.evaluation.studies.wcbdc.trial import PLAIN, Data, by_source, make_task, run
+from faultshot.labels import is_healthy
 from faultshot.signals.windows import standardise
-from faultshot.verdicts import is_healthy
 
 __all__ = ["Settings", "plan", "quick", "run", "sections"]
 

@@ -7,9 +7,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from faultshot.analysis.measurement import Measurement
 from faultshot.arrays import FloatArray
 from faultshot.methods.base import Layout, TrainingSet
-from faultshot.model.blocks import Block
 from faultshot.model.examples import Material
 from faultshot.signals.windows import spread, standardise
 
@@ -47,7 +47,7 @@ Corpus = Mapping[str, Splits]
 def cut(
     materials: Sequence[Material],
     sizes: Sizes,
-    signal_of: Callable[[Block], FloatArray],
+    signal_of: Callable[[Measurement], FloatArray],
     *,
     by_condition: bool = True,
 ) -> Corpus:

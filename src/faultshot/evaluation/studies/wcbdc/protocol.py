@@ -7,6 +7,7 @@ from functools import partial
 
 import numpy as np
 
+from faultshot.analysis.measurement import Measurement
 from faultshot.arrays import FloatArray
 from faultshot.errors import InputError, UsageError
 from faultshot.evaluation.studies.base import Request
@@ -14,7 +15,6 @@ from faultshot.evaluation.studies.wcbdc.corpus import Corpus, Sizes, cut
 from faultshot.methods.base import Layout
 from faultshot.methods.episodic import LONGEST_WINDOW, PAPER_WINDOW
 from faultshot.methods.network import require_range
-from faultshot.model.blocks import Block
 from faultshot.model.examples import Material
 from faultshot.model.frontend import convert
 from faultshot.model.intake import read_labelled
@@ -106,7 +106,7 @@ def quick(request: Request) -> Request:
     )
 
 
-def prepare(request: Request) -> Prepared:
+def measure(request: Request) -> Prepared:
     """Read the recordings, and cut them with the longest window that loses no label."""
     settings: Protocol = request.settings
     if (request.window or 0) > LONGEST_WINDOW:
@@ -154,7 +154,7 @@ def prepare(request: Request) -> Prepared:
     return Prepared(entries, materials, layout, sizes, corpus, pairs, notes)
 
 
-def first_channel(block: Block, layout: Layout) -> FloatArray:
+def first_channel(block: Measurement, layout: Layout) -> FloatArray:
     """(1, samples) at the layout's sample rate, and at its speed if it has one."""
     return convert(block, layout)[:1]
 

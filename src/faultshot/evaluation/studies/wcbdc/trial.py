@@ -22,11 +22,11 @@ from faultshot.evaluation.studies.wcbdc.protocol import (
     shared_labels,
 )
 from faultshot.evaluation.studies.wcbdc.published import Published
+from faultshot.labels import is_healthy
 from faultshot.methods.base import Budget, Encoder
 from faultshot.methods.recipe import NetworkSettings, Recipe, default_settings
 from faultshot.methods.views import NetworkViewer
 from faultshot.model.alignment import alignment_shift
-from faultshot.verdicts import is_healthy
 
 PLAIN = "plain"
 """The name of the corpus with one channel and no order tracking."""

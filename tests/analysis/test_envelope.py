@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 from scipy.signal import butter, sosfilt
 
-from faultshot.physics.envelope import envelope_order_spectrum
-from faultshot.physics.lines import find_lines
+from faultshot.analysis.envelope import envelope_order_spectrum
+from faultshot.analysis.lines import find_lines
 from faultshot.signals.spectra import amplitude_spectrum
 from faultshot.signals.speed import Rotation
 

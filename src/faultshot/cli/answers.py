@@ -6,10 +6,10 @@ from typing import TYPE_CHECKING
 from rich.text import Text
 
 from faultshot.cli.terminal import show, table, text
-from faultshot.verdicts import is_healthy
+from faultshot.labels import is_healthy
 
 if TYPE_CHECKING:
-    from faultshot.model.diagnosis import Diagnosis
+    from faultshot.diagnosis.answer import Diagnosis
 
 _TELLING = ("pattern", "line", "bursts", "order", "band", "no lines")
 """The kinds of evidence that best fit one line, best first."""

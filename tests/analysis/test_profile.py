@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from faultshot.physics.profile import keep_peaks, measure_profile
+from faultshot.analysis.profile import keep_peaks, measure_profile
 from faultshot.signals.rotation import Rotation
 from faultshot.signals.simulator import simulate
 from faultshot.signals.spectra import Spectrum

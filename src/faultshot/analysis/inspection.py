@@ -7,15 +7,14 @@ from typing import Any
 
 import numpy as np
 
+from faultshot.analysis.measurement import block_seconds, measure
 from faultshot.errors import InputError
 from faultshot.recordings.channels import Channel, Survey
 from faultshot.recordings.entry import Entry
 from faultshot.recordings.problems import Problem, Refusal
 from faultshot.recordings.roles import Role
-from faultshot.recordings.screening import rotation_of, screen, speed_problems
 from faultshot.recordings.selection import Selection
 
-_BLOCK_SECONDS = 10
 _BLOCK_VALUES = 2**20
 _MOST_PROBLEMS = 20
 
@@ -92,24 +91,18 @@ def _fatal(entry: Entry, error: InputError) -> Problem:
 def _examine(entry: Entry, selection: Selection) -> dict[str, Any]:
     """The speed and the problems. A bad stretch is fatal only if no other is usable."""
     with entry.guard():
-        parts = selection.parts(_BLOCK_SECONDS)
+        parts = selection.parts(block_seconds(entry))
     places: dict[Problem, list[float]] = {}
     speeds, sources, usable = [], [], False
     for span in parts:
         with entry.guard():
-            screening = screen(selection.read(span))
-        block, problems = screening.recording, list(screening.problems)
-        if not screening.reason:
-            rotation = rotation_of(block)
-            if rotation:
-                speeds.append(float(rotation.rpm))
-                sources.append(rotation.source)
-                problems += [*map(Problem, rotation.problems), *speed_problems(block, rotation)]
-            elif block.tach is not None:
-                problems.append(Problem("The tachometer channel gives no speed. Pass --rpm."))
-        usable |= not any(problem.fatal for problem in problems)
-        for problem in problems:
-            places.setdefault(problem, []).append(block.start)
+            block = measure(selection.read(span))
+        if block.rotation:
+            speeds.append(block.rotation.rpm)
+            sources.append(block.rotation.source)
+        usable |= not block.reason
+        for problem in block.flaws:
+            places.setdefault(problem, []).append(block.recording.start)
     return {
         "problems": _gather(places, len(parts), usable),
         "seconds": len(selection.span) / selection.sample_rate,

@@ -5,8 +5,8 @@ import numpy as np
 import pytest
 from scipy import stats
 
+from faultshot.analysis.indicators import measure_indicators
 from faultshot.machine.units import parse_unit
-from faultshot.physics.indicators import measure_indicators
 from faultshot.signals.simulator import simulate
 
 

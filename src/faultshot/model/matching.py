@@ -1,53 +1,31 @@
-"""The diagnosis of one block, with a model or from physics alone."""
+"""Matching one block to the labels of the enrolled examples."""
 
 from dataclasses import dataclass, replace
 
 import numpy as np
 
+from faultshot.analysis.measurement import Measurement
 from faultshot.arrays import FloatArray
+from faultshot.diagnosis.answer import ModelAnswer
+from faultshot.findings import Detection, Evidence, Finding
+from faultshot.labels import is_healthy
 from faultshot.methods.recipe import Recipe
 from faultshot.methods.views import NetworkViewer
 from faultshot.model import explanation
 from faultshot.model.alignment import companions, shift_for
 from faultshot.model.all_clear import check_all_clear
-from faultshot.model.blocks import Block
-from faultshot.model.diagnosis import Diagnosis, unusable
 from faultshot.model.examples import BAND_SHARE, band_levels, seen_lines
 from faultshot.model.frontend import LEAST_BAND, NEARLY_ALL, Embedded, why_unfit
 from faultshot.model.head import Weighing
 from faultshot.model.judgement import Judgement, by_lines, by_views, cross_check
 from faultshot.model.library import Library
 from faultshot.model.trust import softmax
-from faultshot.physics.gears import gear_evidence
-from faultshot.physics.line_evidence import PARTS
-from faultshot.physics.shaft import shaft_evidence
-from faultshot.verdicts import Evidence, Status
 
 NOT_FINITE = "The model gives numbers that are not finite for it. Train the model again."
 
 
-class PhysicsExaminer:
-    """Names bearing faults from the speed and the fault orders, with no labelled example."""
-
-    channels = None
-    window_seconds = 0.0
-
-    def examine(self, block: Block) -> Diagnosis:
-        findings = block.findings
-        if findings is None:
-            return _observed(block, "unusable", "", _what_to_supply(block))
-        verdict = findings.verdict
-        said = f"A fault of the bearing's {PARTS[verdict]}." if verdict in PARTS else None
-        return replace(
-            _observed(block, findings.status, said or "No bearing fault found.", findings.reason),
-            verdict=verdict,
-            probabilities=findings.probabilities,
-            novelty=findings.novelty,
-        )
-
-
 @dataclass(frozen=True)
-class ModelExaminer:
+class Matcher:
     """Names a label of the enrolled examples."""
 
     library: Library
@@ -62,11 +40,11 @@ class ModelExaminer:
     def window_seconds(self) -> float:
         return self.library.frontend.layout.seconds
 
-    def examine(self, block: Block) -> Diagnosis:
+    def answer(self, block: Measurement, detection: Detection) -> ModelAnswer:
         library, frontend, labels = self.library, self.library.frontend, self.library.labels
         least_band = NEARLY_ALL if self.recipe.network else LEAST_BAND
         if reason := why_unfit(block, frontend.layout, least_band=least_band):
-            return unusable(block.recording.file, reason)
+            return ModelAnswer("unusable", reason=reason)
         embedded, aligned = self._aligned(block, frontend.embed(block))
         band = frontend.band(block.recording)
         fitted, views = library.look(embedded, band)
@@ -83,8 +61,8 @@ class ModelExaminer:
             weighing, kinship = replace(weighing, novelty=novelty), float(each.max())
 
         if not np.isfinite([*weighing.probabilities, weighing.novelty]).all():
-            return unusable(block.recording.file, NOT_FINITE)
-        lines = seen_lines(block)
+            return ModelAnswer("unusable", reason=NOT_FINITE)
+        lines = seen_lines(detection)
         if self.recipe.published:
             judgement = self._by_own_classifier(embedded, weighing)
         elif lines and getattr(self.recipe.own, "lines", False) and library.patterns.known.any():
@@ -92,7 +70,7 @@ class ModelExaminer:
         else:
             judgement = by_views(weighing, labels)
         if not np.isfinite(judgement.probabilities).all():
-            return unusable(block.recording.file, NOT_FINITE)
+            return ModelAnswer("unusable", reason=NOT_FINITE)
         if lines:
             judgement = cross_check(judgement, labels, library.patterns, lines)
         label, chance = labels[judgement.best], judgement.probabilities.max()
@@ -103,15 +81,23 @@ class ModelExaminer:
         said = f"Diagnosed as '{label}', with a probability of {_percent(chance)}."
         if len(labels) == 1:
             said = f"Like the enrolled examples of '{label}'."
-        seen = _observed(block, judgement.status, said, judgement.reason)
-        return replace(
-            seen,
-            verdict=label if judgement.status == "diagnosed" else None,
+        verdict = label if judgement.status == "diagnosed" else None
+        findings = []
+        if verdict and not is_healthy(label) and any(map(is_healthy, labels)):
+            text = f"It is like the enrolled examples of '{label}'."
+            action = "Plan the repair that this fault needed before."
+            findings.append(Finding(label, True, "alert", "machine", text, action))
+        return ModelAnswer(
+            judgement.status,
+            verdict=verdict,
+            sound=bool(verdict) and is_healthy(label),
+            summary=said,
+            reason=judgement.reason,
+            findings=tuple(findings),
             probabilities=dict(zip(labels, judgement.probabilities.tolist(), strict=True)),
             novelty=float(judgement.novelty),
             evidence=(
                 *judgement.evidence,
-                *seen.evidence,
                 *aligned,
                 *explanation.nearest_examples(library, distances),
                 *self._separating(block, judgement, distances),
@@ -122,7 +108,7 @@ class ModelExaminer:
             ),
         )
 
-    def _aligned(self, block: Block, embedded: Embedded) -> tuple[Embedded, list[Evidence]]:
+    def _aligned(self, block: Measurement, embedded: Embedded) -> tuple[Embedded, list[Evidence]]:
         """The embeddings, shifted if their condition is known from unlabelled recordings alone."""
         library = self.library
         where = (block.recording.condition, block.rpm)
@@ -165,7 +151,7 @@ class ModelExaminer:
         return own
 
     def _separating(
-        self, block: Block, judgement: Judgement, distances: FloatArray
+        self, block: Measurement, judgement: Judgement, distances: FloatArray
     ) -> list[Evidence]:
         """What tells the likeliest label from the next, by the nearest example of each."""
         library = self.library
@@ -176,44 +162,14 @@ class ModelExaminer:
             for label in np.argsort(-judgement.probabilities, kind="stable")[:2]
         )
         evidence = []
-        if block.findings:
-            evidence += explanation.separating_orders(block.findings.spectrum, first, second)
+        if envelope := block.profile.envelope:
+            evidence += explanation.separating_orders(envelope, first, second)
         if not any(fact.kind == "pattern" for fact in judgement.evidence):
             rate = library.frontend.layout.sample_rate
             levels = band_levels(block, rate)[: min(len(first.bands), len(second.bands))]
             top_hz = len(levels) * BAND_SHARE * rate
             evidence += explanation.separating_bands(levels, first, second, top_hz=top_hz)
         return evidence
-
-
-def _observed(block: Block, status: Status, said: str, reason: str | None) -> Diagnosis:
-    """A diagnosis with all that needs no model: indicators, fault lines, gear and shaft signs."""
-    recording, rotation = block.recording, block.rotation
-    rate = recording.sample_rate
-    evidence = list(block.findings.evidence) if block.findings else []
-    if rotation:
-        first, unit = recording.signal[0], recording.units[0]
-        evidence += gear_evidence(first, sample_rate=rate, rotation=rotation, teeth=recording.teeth)
-        evidence += shaft_evidence(first, sample_rate=rate, rotation=rotation, unit=unit)
-    return Diagnosis(
-        recording.file,
-        status,
-        said if status == "diagnosed" else f"{status.capitalize()}. {reason}",
-        reason=reason,
-        rpm=block.rpm,
-        evidence=tuple(evidence),
-        problems=block.problems,
-        indicators=block.indicators,
-    )
-
-
-def _what_to_supply(block: Block) -> str:
-    wanted = []
-    if block.rotation is None:
-        wanted.append("the shaft's speed (--rpm, or a working --tach-channel)")
-    if not (block.recording.orders and block.recording.orders.strikes):
-        wanted.append("the bearing's fault orders (--bearing, or --bpfo, --bpfi, --bsf and --ftf)")
-    return f"With no model, a diagnosis needs {' and '.join(wanted)}. Supply that, or pass --model."
 
 
 def _percent(chance: float) -> str:

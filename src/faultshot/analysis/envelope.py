@@ -7,8 +7,8 @@ from functools import cached_property
 import numpy as np
 from scipy import fft
 
+from faultshot.analysis.lines import CLEAR, Lines, find_lines
 from faultshot.arrays import BoolArray, FloatArray, IntArray
-from faultshot.physics.lines import CLEAR, Lines, find_lines
 from faultshot.signals.angular import even_out_speed
 from faultshot.signals.harmonics import is_mains
 from faultshot.signals.rotation import Rotation

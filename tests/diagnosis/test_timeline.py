@@ -5,8 +5,8 @@ import pytest
 import soundfile
 
 import faultshot
-from faultshot.model.diagnosis import Diagnosis
-from faultshot.model.timeline import combine
+from faultshot.diagnosis.answer import Diagnosis
+from faultshot.diagnosis.timeline import combine
 
 ANSWERS = {
     "h": ("diagnosed", "healthy"),
@@ -41,11 +41,13 @@ def test_the_worst_lasting_answer_stands_for_the_whole(blocks, expected):
             ANSWERS[block][1],
             {} if block == "x" else {"healthy": 0.5, "outer": 0.5},
             reason="Flat." if block == "x" else None,
+            running=True,
+            sound=block == "h",
             focus=(10 * n, 10 * n + 10),
         )
         for n, block in enumerate(blocks)
     ]
-    whole = combine(parts)
+    whole = combine(parts, with_model=True)
     assert (whole.status, whole.verdict) == expected
     assert (whole.timeline[0].start, whole.timeline[-1].stop) == (0, 100)
     assert bool(whole.problems) == (blocks.count("x") == 2)

@@ -1,11 +1,6 @@
-"""The words in which every part of faultshot gives an answer."""
+"""What the words of a user's label say about the machine."""
 
 import re
-from collections.abc import Mapping
-from dataclasses import dataclass, field
-from typing import Any, Literal
-
-Status = Literal["diagnosed", "uncertain", "unknown", "unusable"]
 
 _HEALTHY = {"health", "normal", "good", "ok", "baseline", "no fault", "fault free"}
 """These count only by themselves: `leak, normal load` is a fault."""
@@ -39,13 +34,3 @@ def fault_named(label: str) -> str | None:
 
 def _words(label: str) -> list[str]:
     return re.findall(r"[^\W\d_]+", label.casefold())
-
-
-@dataclass(frozen=True)
-class Evidence:
-    """One fact behind a verdict: a sentence for people, and its numbers for programs."""
-
-    kind: str
-    text: str
-    values: Mapping[str, Any] = field(default_factory=dict)
-    """Plain JSON values. In JSON output they stand beside `kind` and `text`."""

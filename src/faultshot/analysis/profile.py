@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from faultshot.analysis.envelope import envelope_order_spectrum
 from faultshot.arrays import FloatArray
-from faultshot.physics.envelope import envelope_order_spectrum
 from faultshot.signals.rotation import Rotation
 from faultshot.signals.spectra import Spectrum, amplitude_spectrum
 

@@ -1,6 +1,6 @@
 import pytest
 
-from faultshot.verdicts import fault_named, is_healthy
+from faultshot.labels import fault_named, is_healthy
 
 
 @pytest.mark.parametrize(

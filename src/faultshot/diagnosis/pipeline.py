@@ -1,0 +1,88 @@
+"""Diagnosing whole recordings: measure each block, detect, ask the model, and decide."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from functools import cache
+from typing import Protocol
+
+import numpy as np
+
+from faultshot.analysis.measurement import Measurement, measure, read_blocks
+from faultshot.diagnosis.answer import Diagnosis, ModelAnswer
+from faultshot.diagnosis.rules import decide, unusable
+from faultshot.diagnosis.timeline import combine
+from faultshot.errors import InputError
+from faultshot.findings import Detection
+from faultshot.parallel import Workers, one_blas_thread
+from faultshot.physics.detectors import detect
+from faultshot.recordings import Entry, Source, resolve
+
+
+class Classifier(Protocol):
+    """What the pipeline needs of a model."""
+
+    @property
+    def channels(self) -> tuple[str, ...]: ...
+
+    @property
+    def window_seconds(self) -> float: ...
+
+    def answer(self, block: Measurement, detection: Detection) -> ModelAnswer: ...
+
+
+def diagnose(
+    source: Source, *, jobs: int | None = None, scheduler: str | None = None, **columns: object
+) -> list[Diagnosis]:
+    """Say what is wrong with each recording's machine, with no model.
+
+    `columns` are those of a manifest. The more they tell of the machine, the more is named:
+
+        for answer in diagnose("today/", rpm=1480, bearing="6205", unit="g"):
+            print(answer.severity, answer.summary)
+    """
+    return list(diagnose_entries(None, resolve(source, **columns), Workers(jobs, scheduler)))
+
+
+def diagnose_entries(
+    model: Classifier | None, entries: Sequence[Entry], workers: Workers
+) -> Iterator[Diagnosis]:
+    """Diagnoses in the order of `entries`, each as soon as it is ready."""
+    return workers.map(diagnose_entry, model, entries)
+
+
+def diagnose_entry(model: Classifier | None, entry: Entry) -> Diagnosis:
+    """Go through a recording block by block. Whatever is wrong with it ends up in the answer."""
+    keep_freed_memory()
+    blocks = read_blocks(entry)
+    if model:
+        blocks = read_blocks(entry, channels=model.channels, window_seconds=model.window_seconds)
+    try:
+        with one_blas_thread():
+            parts = [diagnose_block(model, measure(block)) for block in blocks]
+    except InputError as error:
+        return unusable(entry.file, str(error))
+    return replace(combine(parts, with_model=model is not None), file=entry.file)
+
+
+def diagnose_block(model: Classifier | None, block: Measurement) -> Diagnosis:
+    """The answer for one measured block."""
+    recording = block.recording
+    focus = (recording.start, recording.start + recording.seconds)
+    if block.reason:
+        return replace(unusable(recording.file, block.reason), focus=focus)
+    detection = detect(block)
+    answer = decide(recording.file, detection, model.answer(block, detection) if model else None)
+    if answer.status == "unusable":
+        return replace(answer, focus=focus)
+    return replace(
+        answer, focus=focus, rpm=block.rpm, problems=block.problems, indicators=block.indicators
+    )
+
+
+@cache
+def keep_freed_memory() -> None:
+    """Once glibc has freed an array this large, it stops returning smaller ones to the system.
+
+    That saves the page faults of every block's temporary arrays.
+    """
+    np.empty(30_000_000, np.uint8)
