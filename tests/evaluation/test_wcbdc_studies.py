@@ -16,7 +16,7 @@ from faultshot.evaluation.studies.wcbdc import comparison as wcbdc
 from faultshot.evaluation.studies.wcbdc import tables as wcbdc_tables
 from faultshot.evaluation.studies.wcbdc.corpus import Sizes, cut
 from faultshot.evaluation.studies.wcbdc.published import published
-from faultshot.model.examples import Material
+from faultshot.model.examples import LabelledRecording
 from faultshot.recordings import resolve
 
 FAULTS = ("healthy", "outer", "inner")
@@ -61,7 +61,9 @@ def test_no_sample_is_in_two_windows_and_splits_go_by_recording(seed, monkeypatc
         serials = 10_000 * number + np.arange(random.integers(250, 6000))
         serials[0] = -1 - number  # A Recording would remove an offset that dwarfs its range.
         own = Recording(serials, 1000, file=str(number), condition="a")
-        materials.append(Material(resolve(own)[0], "xy"[number % 2], "", (Measurement(own),)))
+        materials.append(
+            LabelledRecording(resolve(own)[0], "xy"[number % 2], "", (Measurement(own),))
+        )
     splits = cut(materials, Sizes(8, 500, 20, 100, 10), lambda block: block.recording.signal)["a"]
     parts = [np.concatenate([*windows.values()]).ravel() for windows in vars(splits).values()]
     assert len(np.unique(np.concatenate(parts))) == sum(map(len, parts))

@@ -226,7 +226,7 @@ def test_a_healthy_only_model_does_not_clear_a_real_gearbox_with_faults(data):
 def test_numbers_that_are_not_finite_give_no_verdict(record):
     model = faultshot.train(list(map(record, FAULTS)))
     assert one(model, record("healthy", seed=1)).verdict == "healthy"
-    for fitted in model.library._fitted.values():
+    for fitted in model.support._fitted.values():
         fitted.head.trust[:] = np.nan
     answer = one(model, record("healthy", seed=1))
     assert (answer.status, answer.verdict, answer.probabilities) == ("unusable", None, {})

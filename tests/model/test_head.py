@@ -5,7 +5,8 @@ from scipy.optimize import minimize
 from scipy.special import log_softmax
 
 from faultshot.methods.views import View
-from faultshot.model import limits, space, trust
+from faultshot.model import limits, space
+from faultshot.model import view_weights as trust
 from faultshot.model.folds import Origins, strict_folds, weak_folds
 from faultshot.model.head import fit_head
 

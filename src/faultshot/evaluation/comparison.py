@@ -10,7 +10,7 @@ from faultshot.evaluation.splits import SPLITS, Fold, choose_folds, recording_nu
 from faultshot.methods import DEFAULT_METHOD
 from faultshot.methods.recipe import Recipe, default_settings
 from faultshot.model.examples import speed_steps
-from faultshot.model.intake import Skip, read_labelled, warn
+from faultshot.model.labelled import Skip, read_labelled, warn
 from faultshot.model.training import train
 from faultshot.parallel import Workers, one_blas_thread, one_torch_thread
 from faultshot.progress import Progress, silent

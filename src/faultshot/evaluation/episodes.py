@@ -8,7 +8,7 @@ import numpy as np
 from faultshot.arrays import FloatArray, IntArray
 from faultshot.methods.episodic import Adapting, EpisodicEncoder
 from faultshot.methods.recipe import NetworkSettings, Recipe
-from faultshot.methods.views import NetworkViewer, Viewer
+from faultshot.methods.views import NetworkViews, ViewEncoder
 from faultshot.signals.windows import standardise
 
 Pool = Sequence[FloatArray]
@@ -67,7 +67,7 @@ class Classifier:
     """Whether it trains in every episode, which is a thousand times slower than comparing."""
 
     @classmethod
-    def of(cls, viewer: Viewer, recipe: Recipe) -> "Classifier":
+    def of(cls, viewer: ViewEncoder, recipe: Recipe) -> "Classifier":
         """The method's own classifier, or the nearest mean if that cannot take supports.
 
         Several channels' embeddings stand side by side, which suits only the distance to a mean.
@@ -77,7 +77,7 @@ class Classifier:
             return np.hstack([_embed(viewer, rows) for rows in windows.swapaxes(0, 1)])
 
         published = replace(recipe, network=NetworkSettings(head="published"))
-        if not isinstance(viewer, NetworkViewer) or published.fixed_labels:
+        if not isinstance(viewer, NetworkViews) or published.fixed_labels:
             return cls(embed, nearest_mean)
         encoder = viewer.encoder
         if isinstance(encoder, Adapting):
@@ -107,10 +107,10 @@ def nearest_mean(supports: FloatArray, queries: FloatArray) -> FloatArray:
     return -np.stack([np.square(queries - mean).sum(axis=1) for mean in supports.mean(axis=1)], 1)
 
 
-def _embed(viewer: Viewer, windows: FloatArray) -> FloatArray:
+def _embed(viewer: ViewEncoder, windows: FloatArray) -> FloatArray:
     """A network's embeddings, or else the curves that need no speed, weighted by their trust."""
     features = viewer.features(windows, None)
-    if isinstance(viewer, NetworkViewer):
+    if isinstance(viewer, NetworkViews):
         return features
     curves = [
         standardise(view.values) * (view.trust / view.values.shape[1]) ** 0.5

@@ -3,7 +3,7 @@
 - `Settings`: a frozen dataclass of bool, int, float and str fields with defaults;
 - `default_window(sample_rate, shortest)`: samples in a window, given the shortest signal's;
 - `fit(data, settings, budget)` and `restore(layout, settings, tensors, device)`, which give a
-  network's `Encoder`, or a `Viewer`;
+  network's `Encoder`, or a `ViewEncoder`;
 - for a network, `FIXED_LABELS`: whether its own classifier knows only the labels it was trained on.
 """
 

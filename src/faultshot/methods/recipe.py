@@ -10,7 +10,7 @@ from faultshot.errors import UsageError
 from faultshot.extras import needing
 from faultshot.methods import METHODS
 from faultshot.methods.base import Budget, Layout, Tensors, TrainingSet
-from faultshot.methods.views import NetworkViewer, Viewer
+from faultshot.methods.views import NetworkViews, ViewEncoder
 
 _TRUTHS = {"true": True, "yes": True, "on": True, "1": True}
 _TRUTHS |= {"false": False, "no": False, "off": False, "0": False}
@@ -78,14 +78,14 @@ class Recipe:
     def default_window(self, sample_rate: float, shortest: int) -> int:
         return int(_module(self.method).default_window(sample_rate, shortest))
 
-    def fit(self, data: TrainingSet, budget: Budget) -> Viewer:
+    def fit(self, data: TrainingSet, budget: Budget) -> ViewEncoder:
         return self._viewer(_module(self.method).fit(data, self.own, budget))
 
-    def restore(self, layout: Layout, tensors: Tensors, device: str) -> Viewer:
+    def restore(self, layout: Layout, tensors: Tensors, device: str) -> ViewEncoder:
         return self._viewer(_module(self.method).restore(layout, self.own, tensors, device))
 
-    def _viewer(self, made: Any) -> Viewer:
-        viewer: Viewer = NetworkViewer(made) if self.network else made
+    def _viewer(self, made: Any) -> ViewEncoder:
+        viewer: ViewEncoder = NetworkViews(made) if self.network else made
         return viewer
 
 

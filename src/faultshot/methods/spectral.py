@@ -31,7 +31,7 @@ class Settings:
 
 
 @dataclass(frozen=True)
-class SpectralViewer:
+class SpectralEncoder:
     """Measures windows, and cuts the measurements into views."""
 
     layout: Layout
@@ -80,18 +80,18 @@ def default_window(sample_rate: float, shortest: int) -> int:
     return max(round(sample_rate), SHORTEST_WINDOW)
 
 
-def fit(data: TrainingSet, settings: Settings, budget: Budget) -> SpectralViewer:
+def fit(data: TrainingSet, settings: Settings, budget: Budget) -> SpectralEncoder:
     """Nothing is learned here: the head learns what tells the labels apart."""
     return restore(data.layout, settings, {}, budget.device)
 
 
-def restore(layout: Layout, settings: Settings, tensors: Tensors, device: str) -> SpectralViewer:
+def restore(layout: Layout, settings: Settings, tensors: Tensors, device: str) -> SpectralEncoder:
     if layout.window < SHORTEST_WINDOW:
         raise UsageError(
             f"A window of {layout.window} samples is too short for this method. "
             f"Use --window {SHORTEST_WINDOW} or more."
         )
-    return SpectralViewer(layout)
+    return SpectralEncoder(layout)
 
 
 def _blurs(curves: FloatArray, widths: Sequence[float]) -> FloatArray:

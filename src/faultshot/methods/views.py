@@ -24,7 +24,7 @@ class View:
     """Whether it is alike on one machine in any state, and unrelated between machines."""
 
 
-class Viewer(Protocol):
+class ViewEncoder(Protocol):
     """An encoder as the model uses it."""
 
     def features(self, windows: FloatArray, rotations: Sequence[Rotation] | None) -> FloatArray:
@@ -37,7 +37,7 @@ class Viewer(Protocol):
 
 
 @dataclass(frozen=True)
-class NetworkViewer:
+class NetworkViews:
     """A network's embedding is its only view."""
 
     encoder: Encoder

@@ -64,7 +64,7 @@ class Example:
 
 
 @dataclass(frozen=True, eq=False)
-class Material:
+class LabelledRecording:
     """The usable signal of one labelled recording."""
 
     entry: Entry
@@ -75,7 +75,7 @@ class Material:
 
 def read_material(
     entry: Entry, *, channels: tuple[str, ...] | None = None, window_seconds: float = 0
-) -> Material:
+) -> LabelledRecording:
     """Read a labelled recording, in bounded memory. Raises InputError if it is not fit to learn."""
     digest = hashlib.sha256()
     kept, stride = [], 1
@@ -92,10 +92,10 @@ def read_material(
         if block.reason:
             part = " Choose a sound part with start and stop." * (len(prepared) > 1)
             raise InputError(f"{entry.file}: {block.reason}{part}")
-    return Material(entry, entry.label or UNLABELLED, digest.hexdigest(), prepared)
+    return LabelledRecording(entry, entry.label or UNLABELLED, digest.hexdigest(), prepared)
 
 
-def make_example(material: Material, frontend: Frontend) -> Example:
+def make_example(material: LabelledRecording, frontend: Frontend) -> Example:
     """Embed and summarise a recording that fits the frontend."""
     blocks = material.blocks
     parts = [frontend.embed(block) for block in blocks]

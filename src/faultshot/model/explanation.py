@@ -9,7 +9,7 @@ from faultshot.arrays import FloatArray
 from faultshot.findings import Evidence, listing
 from faultshot.machine.units import parse_unit
 from faultshot.model.examples import Example
-from faultshot.model.library import Library
+from faultshot.model.support import SupportSet
 from faultshot.signals.spectra import Spectrum
 
 NEAREST = 3
@@ -24,13 +24,13 @@ LOUD = 2.5
 QUIET = 0.1
 
 
-def nearest_examples(library: Library, distances: FloatArray) -> list[Evidence]:
+def nearest_examples(support: SupportSet, distances: FloatArray) -> list[Evidence]:
     """The examples at the least of `distances` (examples,)."""
     ranks = np.argsort(distances, kind="stable")[:NEAREST]
     found = [
         {"file": e.file, "label": e.label, "rpm": e.rpm, "distance": round(float(distances[n]), 3)}
         for n in ranks
-        for e in [library.examples[n]]
+        for e in [support.examples[n]]
     ]
     names = "; ".join(f"{e['file']} ('{e['label']}', distance {e['distance']:.2f})" for e in found)
     return [Evidence("nearest", f"The nearest enrolled examples: {names}.", {"examples": found})]
@@ -86,15 +86,15 @@ def separating_orders(own: Spectrum, first: Example, second: Example) -> list[Ev
     return evidence
 
 
-def speed_alerts(library: Library, label: int, rpm: float | None) -> list[str]:
-    if lacking := library.confounded(label, rpm):
+def speed_alerts(support: SupportSet, label: int, rpm: float | None) -> list[str]:
+    if lacking := support.confounded(label, rpm):
         return [
             f"No example of {listing([repr(label) for label in lacking])} is near {rpm:.0f} rpm, "
             "so the labels that have this speed are favoured. Enrol every label at the same speeds."
         ]
-    if not (library.speeds and library.beyond(rpm) > FAR_SPEED):
+    if not (support.speeds and support.beyond(rpm) > FAR_SPEED):
         return []
-    low, high = (f"{speed:.0f}" for speed in library.speeds)
+    low, high = (f"{speed:.0f}" for speed in support.speeds)
     return [
         f"The speed of {rpm:.0f} rpm is far outside the labelled range "
         f"({low if low == high else f'{low} to {high}'} rpm). Enrol examples nearer to it."
@@ -102,11 +102,11 @@ def speed_alerts(library: Library, label: int, rpm: float | None) -> list[str]:
 
 
 def level_alerts(
-    library: Library, indicators: Sequence[Indicators], rpm: float | None
+    support: SupportSet, indicators: Sequence[Indicators], rpm: float | None
 ) -> list[str]:
     """Verdicts ignore gain, so a level far from the healthy example's is said apart."""
-    healthy = library.healthy(rpm)
-    reference = healthy or max(library.examples, key=lambda example: example.levels[0])
+    healthy = support.healthy(rpm)
+    reference = healthy or max(support.examples, key=lambda example: example.levels[0])
     whose = f"the {'healthy' if healthy else 'loudest enrolled'} example {reference.file}"
     alerts = []
     for own, level, unit in zip(indicators, reference.levels, reference.units, strict=True):

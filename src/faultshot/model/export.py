@@ -13,13 +13,13 @@ from torch import Tensor, nn
 from faultshot.atomic import write_atomically
 from faultshot.errors import UsageError
 from faultshot.methods.network import NetworkEncoder
-from faultshot.methods.views import NetworkViewer
+from faultshot.methods.views import NetworkViews
 from faultshot.model.head import Head
 from faultshot.model.judgement import CONFIDENT, FAMILIAR
-from faultshot.model.library import Scope
 from faultshot.model.limits import STEEPNESS
 from faultshot.model.model import Model
-from faultshot.model.trust import NEAREST
+from faultshot.model.support import Scope
+from faultshot.model.view_weights import NEAREST
 
 
 class _Whole(nn.Module):
@@ -67,7 +67,7 @@ class _Whole(nn.Module):
 def export(model: Model, path: str | os.PathLike[str]) -> None:
     """Write `model` as ONNX: input `windows`, outputs `probabilities` and `novelty`."""
     encoder = _exportable(model)
-    head = model.library.fitted(Scope(pooled=model.library.frontend.clip == 1)).head
+    head = model.support.fitted(Scope(pooled=model.support.frontend.clip == 1)).head
     logger = logging.getLogger("torch.onnx")
     level = logger.level
     logger.setLevel(logging.ERROR)  # It lists the operators of libraries that are not installed.
@@ -99,8 +99,8 @@ def export(model: Model, path: str | os.PathLike[str]) -> None:
 
 
 def _exportable(model: Model) -> NetworkEncoder[nn.Module]:
-    viewer = model.library.frontend.viewer
-    if not (isinstance(viewer, NetworkViewer) and isinstance(viewer.encoder, NetworkEncoder)):
+    viewer = model.support.frontend.encoder
+    if not (isinstance(viewer, NetworkViews) and isinstance(viewer.encoder, NetworkEncoder)):
         raise UsageError(
             f"A {model.method} model cannot be exported: it follows the shaft's speed and searches "
             "for fault lines, which a fixed graph of windows cannot express. Train with --method "
@@ -111,7 +111,7 @@ def _exportable(model: Model) -> NetworkEncoder[nn.Module]:
             f"The model fuses {len(model.channels)} channels, and the ONNX input holds one. "
             "Train it again with one --channel."
         )
-    if model.library.frontend.layout.rpm:
+    if model.support.frontend.layout.rpm:
         raise UsageError("The ONNX input holds no speed. Train again without order_tracking.")
     if model.recipe.published:
         raise UsageError("Only the shared head is exported. Train again without head=published.")

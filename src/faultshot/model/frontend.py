@@ -9,7 +9,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 from faultshot.analysis.measurement import Measurement
 from faultshot.arrays import FloatArray
 from faultshot.methods.base import Layout
-from faultshot.methods.views import View, Viewer
+from faultshot.methods.views import View, ViewEncoder
 from faultshot.recordings import Recording
 from faultshot.signals.angular import resample_by_angle
 from faultshot.signals.resampling import resample
@@ -49,7 +49,7 @@ class Embedded:
 class Frontend:
     """An encoder, and the signals that it takes."""
 
-    viewer: Viewer
+    encoder: ViewEncoder
     layout: Layout
     channels: tuple[str, ...]
 
@@ -69,7 +69,7 @@ class Frontend:
             rotations = [block.rotation.between(time, time + layout.seconds) for time in times]
         windows = sliding_window_view(signal, layout.window, axis=-1)
         singles = np.stack(
-            [self.viewer.features(standardise(row[starts]), rotations) for row in windows], axis=1
+            [self.encoder.features(standardise(row[starts]), rotations) for row in windows], axis=1
         )
         if self.clip == 1:
             return Embedded(singles, singles[:0])
@@ -99,7 +99,7 @@ class Frontend:
         return [
             replace(view, name=f"{view.name} {number + 1}", trust=view.trust / count**0.5)
             for number in range(count)
-            for view in self.viewer.views(rows[:, number], band)
+            for view in self.encoder.views(rows[:, number], band)
         ]
 
 

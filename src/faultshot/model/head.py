@@ -10,7 +10,7 @@ from faultshot.methods.views import View
 from faultshot.model.folds import Origins, strict_folds, weak_folds
 from faultshot.model.limits import HeldOut, Limits, embedding_limits, tried_limits, untried_limits
 from faultshot.model.space import Space, fit_space
-from faultshot.model.trust import NEAREST, fit_trust, softmax
+from faultshot.model.view_weights import NEAREST, fit_trust, softmax
 
 EMBEDDING_CAUTION = 0.5
 """A network was trained on the very rows that calibrate it, so it is least sound away from them."""

@@ -10,7 +10,7 @@ from faultshot.diagnosis.answer import ModelAnswer
 from faultshot.findings import Detection, Evidence, Finding
 from faultshot.labels import is_healthy
 from faultshot.methods.recipe import Recipe
-from faultshot.methods.views import NetworkViewer
+from faultshot.methods.views import NetworkViews
 from faultshot.model import explanation
 from faultshot.model.alignment import companions, shift_for
 from faultshot.model.all_clear import check_all_clear
@@ -18,8 +18,8 @@ from faultshot.model.examples import BAND_SHARE, band_levels, seen_lines
 from faultshot.model.frontend import LEAST_BAND, NEARLY_ALL, Embedded, why_unfit
 from faultshot.model.head import Weighing
 from faultshot.model.judgement import Judgement, by_lines, by_views, cross_check
-from faultshot.model.library import Library
-from faultshot.model.trust import softmax
+from faultshot.model.support import SupportSet
+from faultshot.model.view_weights import softmax
 
 NOT_FINITE = "The model gives numbers that are not finite for it. Train the model again."
 
@@ -28,34 +28,34 @@ NOT_FINITE = "The model gives numbers that are not finite for it. Train the mode
 class Matcher:
     """Names a label of the enrolled examples."""
 
-    library: Library
+    support: SupportSet
     recipe: Recipe
     trained_labels: tuple[str, ...]
 
     @property
     def channels(self) -> tuple[str, ...]:
-        return self.library.frontend.channels
+        return self.support.frontend.channels
 
     @property
     def window_seconds(self) -> float:
-        return self.library.frontend.layout.seconds
+        return self.support.frontend.layout.seconds
 
     def answer(self, block: Measurement, detection: Detection) -> ModelAnswer:
-        library, frontend, labels = self.library, self.library.frontend, self.library.labels
+        support, frontend, labels = self.support, self.support.frontend, self.support.labels
         least_band = NEARLY_ALL if self.recipe.network else LEAST_BAND
         if reason := why_unfit(block, frontend.layout, least_band=least_band):
             return ModelAnswer("unusable", reason=reason)
         embedded, aligned = self._aligned(block, frontend.embed(block))
         band = frontend.band(block.recording)
-        fitted, views = library.look(embedded, band)
-        far = not self.recipe.network and library.is_far(block.rpm)
+        fitted, views = support.look(embedded, band)
+        far = not self.recipe.network and support.is_far(block.rpm)
         points = fitted.head.place(views)
         weighing = fitted.head.weigh(points, far=far)
         kinship = 1.0
         if fitted.kin:
             each = fitted.kin.kinship(views)
             best = int(weighing.probabilities.argmax())
-            strange = library.strangeness(fitted, points, best, block.rpm)
+            strange = support.strangeness(fitted, points, best, block.rpm)
             novelty = max(weighing.novelty, fitted.kin.novelty(each), strange)
             # One sensor that knows the machine is enough to say that it is no other.
             weighing, kinship = replace(weighing, novelty=novelty), float(each.max())
@@ -65,16 +65,16 @@ class Matcher:
         lines = seen_lines(detection)
         if self.recipe.published:
             judgement = self._by_own_classifier(embedded, weighing)
-        elif lines and getattr(self.recipe.own, "lines", False) and library.patterns.known.any():
-            judgement = by_lines(weighing, labels, library.patterns, lines, kinship=kinship)
+        elif lines and getattr(self.recipe.own, "lines", False) and support.patterns.known.any():
+            judgement = by_lines(weighing, labels, support.patterns, lines, kinship=kinship)
         else:
             judgement = by_views(weighing, labels)
         if not np.isfinite(judgement.probabilities).all():
             return ModelAnswer("unusable", reason=NOT_FINITE)
         if lines:
-            judgement = cross_check(judgement, labels, library.patterns, lines)
+            judgement = cross_check(judgement, labels, support.patterns, lines)
         label, chance = labels[judgement.best], judgement.probabilities.max()
-        judgement = check_all_clear(judgement, label, library.of(judgement.best), block)
+        judgement = check_all_clear(judgement, label, support.of(judgement.best), block)
 
         point = fitted.head.joined([own.mean(axis=0) for own in points])
         distances = np.square(fitted.points - point).sum(axis=1) / 2
@@ -99,25 +99,25 @@ class Matcher:
             evidence=(
                 *judgement.evidence,
                 *aligned,
-                *explanation.nearest_examples(library, distances),
+                *explanation.nearest_examples(support, distances),
                 *self._separating(block, judgement, distances),
             ),
             alerts=(
-                *explanation.level_alerts(library, block.indicators, block.rpm),
-                *explanation.speed_alerts(library, judgement.best, block.rpm),
+                *explanation.level_alerts(support, block.indicators, block.rpm),
+                *explanation.speed_alerts(support, judgement.best, block.rpm),
             ),
         )
 
     def _aligned(self, block: Measurement, embedded: Embedded) -> tuple[Embedded, list[Evidence]]:
         """The embeddings, shifted if their condition is known from unlabelled recordings alone."""
-        library = self.library
+        support = self.support
         where = (block.recording.condition, block.rpm)
         if not (self.recipe.network and self.recipe.network.align) or companions(
-            library.examples, *where
+            support.examples, *where
         ):
             return embedded, []
-        alike = companions(library.unlabelled, *where)
-        shift = shift_for(library.prototypes, alike)
+        alike = companions(support.unlabelled, *where)
+        shift = shift_for(support.prototypes, alike)
         if shift is None:
             return embedded, []
         text = (
@@ -128,11 +128,11 @@ class Matcher:
 
     def _by_own_classifier(self, embedded: Embedded, weighing: Weighing) -> Judgement:
         """The network's probabilities. They are not calibrated, so a verdict needs the head too."""
-        viewer, labels = self.library.frontend.viewer, self.library.labels
-        assert isinstance(viewer, NetworkViewer)
+        encoder, labels = self.support.frontend.encoder, self.support.labels
+        assert isinstance(encoder, NetworkViews)
         pooled = (embedded.clips if len(embedded.clips) else embedded.singles).mean(axis=0)
         logits = sum(
-            viewer.encoder.published_scores(own[None], self.library.prototypes[:, channel])[0]
+            encoder.encoder.published_scores(own[None], self.support.prototypes[:, channel])[0]
             for channel, own in enumerate(pooled)
         )
         if self.recipe.fixed_labels:
@@ -154,18 +154,18 @@ class Matcher:
         self, block: Measurement, judgement: Judgement, distances: FloatArray
     ) -> list[Evidence]:
         """What tells the likeliest label from the next, by the nearest example of each."""
-        library = self.library
-        if len(library.labels) < 2 or judgement.status == "unknown":
+        support = self.support
+        if len(support.labels) < 2 or judgement.status == "unknown":
             return []
         first, second = (
-            library.examples[np.where(library.owners == label, distances, np.inf).argmin()]
+            support.examples[np.where(support.owners == label, distances, np.inf).argmin()]
             for label in np.argsort(-judgement.probabilities, kind="stable")[:2]
         )
         evidence = []
         if envelope := block.profile.envelope:
             evidence += explanation.separating_orders(envelope, first, second)
         if not any(fact.kind == "pattern" for fact in judgement.evidence):
-            rate = library.frontend.layout.sample_rate
+            rate = support.frontend.layout.sample_rate
             levels = band_levels(block, rate)[: min(len(first.bands), len(second.bands))]
             top_hz = len(levels) * BAND_SHARE * rate
             evidence += explanation.separating_bands(levels, first, second, top_hz=top_hz)

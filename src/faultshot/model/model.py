@@ -19,9 +19,9 @@ from faultshot.methods.recipe import Recipe
 from faultshot.model import storage
 from faultshot.model.examples import UNLABELLED, Example, make_example
 from faultshot.model.frontend import Embedded, Frontend
-from faultshot.model.intake import Skip, fitting, read_labelled, warn
-from faultshot.model.library import Library
+from faultshot.model.labelled import Skip, fitting, read_labelled, warn
 from faultshot.model.matching import Matcher
+from faultshot.model.support import SupportSet
 from faultshot.parallel import Workers
 from faultshot.physics.bearing import examine_bearing
 from faultshot.progress import Progress, silent
@@ -46,7 +46,7 @@ class Model:
     ) -> None:
         self.recipe = recipe
         self.trained_labels = trained_labels
-        self.library = Library(frontend, examples)
+        self.support = SupportSet(frontend, examples)
 
     def __repr__(self) -> str:
         return f"<Model {self.method}: {', '.join(self.labels)}; {len(self.examples)} examples>"
@@ -57,29 +57,29 @@ class Model:
 
     @property
     def labels(self) -> tuple[str, ...]:
-        return self.library.labels
+        return self.support.labels
 
     @property
     def examples(self) -> tuple[Example, ...]:
-        return self.library.examples + self.library.unlabelled
+        return self.support.examples + self.support.unlabelled
 
     @property
     def sample_rate(self) -> float:
-        return self.library.frontend.layout.sample_rate
+        return self.support.frontend.layout.sample_rate
 
     @property
     def window(self) -> int:
         """Samples in a window, at `sample_rate`."""
-        return self.library.frontend.layout.window
+        return self.support.frontend.layout.window
 
     @property
     def channels(self) -> tuple[str, ...]:
-        return self.library.frontend.channels
+        return self.support.frontend.channels
 
     @property
     def matcher(self) -> Matcher:
         """What diagnoses one block with the examples that are enrolled now."""
-        return Matcher(self.library, self.recipe, self.trained_labels)
+        return Matcher(self.support, self.recipe, self.trained_labels)
 
     def diagnose(
         self,
@@ -107,7 +107,7 @@ class Model:
         One that is there already counts once, with the condition and speed given now. A network
         with the setting `align`, which may be switched on here, takes unlabelled recordings too.
         """
-        frontend, recipe = self.library.frontend, self._changed(settings or {})
+        frontend, recipe = self.support.frontend, self._changed(settings or {})
         materials = read_labelled(
             resolve(source, **columns),
             channels=self.channels,
@@ -136,7 +136,7 @@ class Model:
                 taken[example.digest] = _renewed(twin, example) if twin else example
         if not taken:
             raise InputError("None of the recordings could be used, so nothing was enrolled.")
-        self.recipe, self.library = recipe, Library(frontend, list((before | taken).values()))
+        self.recipe, self.support = recipe, SupportSet(frontend, list((before | taken).values()))
         return [example for digest, example in taken.items() if digest not in before]
 
     def remove(self, name: str | int | os.PathLike[str]) -> list[Example]:
@@ -160,7 +160,7 @@ class Model:
                 f"Without {text} the model would have no two labels to tell apart. "
                 "Enrol the right recordings first, or train again."
             )
-        self.library = Library(self.library.frontend, kept)
+        self.support = SupportSet(self.support.frontend, kept)
         return found
 
     def embed(
@@ -172,7 +172,7 @@ class Model:
         for each window, for `spectral` and order tracking. With `orders`, `spectral` adds the
         strengths of the fault lines.
         """
-        frontend = self.library.frontend
+        frontend = self.support.frontend
         signals = self._checked(windows)
         rotations = None
         if rpm is not None:
@@ -186,11 +186,11 @@ class Model:
         if rotations and frontend.layout.rpm:
             signals = np.stack(list(map(frontend.tracked_window, signals, rotations)))
         rows = np.stack(
-            [frontend.viewer.features(own, rotations) for own in signals.swapaxes(0, 1)], axis=1
+            [frontend.encoder.features(own, rotations) for own in signals.swapaxes(0, 1)], axis=1
         )
         if self.recipe.network:
             return rows.reshape(len(rows), -1)
-        fitted, views = self.library.look(Embedded(rows, rows[:0]))
+        fitted, views = self.support.look(Embedded(rows, rows[:0]))
         points = fitted.head.joined(fitted.head.place(views))
         if not (orders and rotations):
             return points
@@ -202,12 +202,12 @@ class Model:
 
     def healthy_profile(self, rpm: float | None = None) -> Profile | None:
         """The mean spectra of the healthy example nearest to `rpm`, if there is one."""
-        example = self.library.healthy(rpm)
+        example = self.support.healthy(rpm)
         return example.profile if example else None
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write one file at exactly `path`. If that fails, any earlier file there stays whole."""
-        contents = (self.recipe, self.library.frontend, self.examples, self.trained_labels)
+        contents = (self.recipe, self.support.frontend, self.examples, self.trained_labels)
         storage.write(path, storage.Stored(*contents))
 
     def _changed(self, settings: Mapping[str, object]) -> Recipe:

@@ -44,7 +44,7 @@ class Stored:
 def write(path: str | os.PathLike[str], stored: Stored) -> None:
     """The same model always gives the same bytes."""
     frontend = stored.frontend
-    tensors = {f"encoder/{name}": value for name, value in frontend.viewer.tensors().items()}
+    tensors = {f"encoder/{name}": value for name, value in frontend.encoder.tensors().items()}
     for number, example in enumerate(stored.examples):
         tensors |= {f"example/{number}/{name}": value for name, value in _arrays(example).items()}
     tensors = {name: np.array(value, order="C") for name, value in tensors.items()}
@@ -96,8 +96,8 @@ def read(path: str | os.PathLike[str], device: str) -> Stored:
         raise InputError(
             f"{path} is damaged, or is not a faultshot model. Restore a copy, or train again."
         ) from error
-    viewer = recipe.restore(layout, groups.get("encoder", {}), device)
-    frontend = Frontend(viewer, layout, tuple(header["channels"]))
+    encoder = recipe.restore(layout, groups.get("encoder", {}), device)
+    frontend = Frontend(encoder, layout, tuple(header["channels"]))
     return Stored(recipe, frontend, examples, tuple(header["trained_labels"]))
 
 

@@ -14,9 +14,9 @@ from faultshot.labels import is_healthy
 from faultshot.methods import DEFAULT_METHOD
 from faultshot.methods.base import Budget, Layout, TrainingSet
 from faultshot.methods.recipe import Recipe
-from faultshot.model.examples import Material, make_example
+from faultshot.model.examples import LabelledRecording, make_example
 from faultshot.model.frontend import Frontend, convert, length_at
-from faultshot.model.intake import Skip, fitting, read_labelled, warn
+from faultshot.model.labelled import Skip, fitting, read_labelled, warn
 from faultshot.model.model import Model, load
 from faultshot.parallel import one_blas_thread
 from faultshot.progress import Progress, silent
@@ -62,11 +62,11 @@ def train(
     # Blocks must hold a window, whose length in seconds only the files' sample rates tell.
     seconds = window / _lowest_rate(entries) if window else 0
     if encoder:
-        seconds = encoder.library.frontend.layout.seconds
+        seconds = encoder.support.frontend.layout.seconds
     materials = read_labelled(entries, window_seconds=seconds, progress=progress, on_skip=on_skip)
     channels, materials = _same_channels(materials, on_skip)
     if encoder:
-        layout = encoder.library.frontend.layout
+        layout = encoder.support.frontend.layout
         materials = fitting(materials, layout, on_skip)
     else:
         layout, materials = _choose_layout(materials, recipe, window, on_skip)
@@ -75,7 +75,7 @@ def train(
         on_skip(f"No recording of '{lost}' could be used, so the model lacks that label.")
 
     if encoder:
-        viewer = encoder.library.frontend.viewer
+        viewer = encoder.support.frontend.encoder
     else:
         layout = replace(layout, labels=len(labels))
         blocks = [(m.label, b) for m in materials for b in m.blocks] if recipe.network else []
@@ -99,8 +99,8 @@ def _lowest_rate(entries: Sequence[Entry]) -> float:
 
 
 def _same_channels(
-    materials: Sequence[Material], on_skip: Skip
-) -> tuple[tuple[str, ...], list[Material]]:
+    materials: Sequence[LabelledRecording], on_skip: Skip
+) -> tuple[tuple[str, ...], list[LabelledRecording]]:
     """The channels that most recordings have, and the recordings that can give them."""
     names = Counter(m.blocks[0].recording.channels for m in materials)
     counts = Counter(len(m.blocks[0].recording.channels) for m in materials)
@@ -118,8 +118,8 @@ def _same_channels(
 
 
 def _choose_layout(
-    materials: Sequence[Material], recipe: Recipe, window: int | None, on_skip: Skip
-) -> tuple[Layout, list[Material]]:
+    materials: Sequence[LabelledRecording], recipe: Recipe, window: int | None, on_skip: Skip
+) -> tuple[Layout, list[LabelledRecording]]:
     """The lowest sample rate among the recordings that hold a window, and those recordings."""
     blocks = [block for material in materials for block in material.blocks]
     if not blocks:
@@ -142,7 +142,7 @@ def _choose_layout(
     return layout, kept
 
 
-def _labels(materials: Sequence[Material]) -> tuple[str, ...]:
+def _labels(materials: Sequence[LabelledRecording]) -> tuple[str, ...]:
     labels = tuple(sorted({material.label for material in materials}))
     if not labels:
         raise InputError(_NOTHING)

@@ -22,7 +22,7 @@ from faultshot.evaluation.benchmark.task_files import (
 )
 from faultshot.evaluation.figures import Section
 from faultshot.evaluation.studies.base import Plan, Task, TaskResult
-from faultshot.model.intake import Skip, warn
+from faultshot.model.labelled import Skip, warn
 from faultshot.parallel import Workers, one_torch_thread
 from faultshot.progress import Progress, silent
 from faultshot.recordings import Source, resolve

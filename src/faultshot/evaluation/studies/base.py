@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from faultshot.model.intake import Skip, warn
+from faultshot.model.labelled import Skip, warn
 from faultshot.recordings import Entry
 
 Plain = str | int | float | bool | None

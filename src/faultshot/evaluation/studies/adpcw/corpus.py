@@ -14,9 +14,9 @@ from faultshot.evaluation.studies.adpcw.splits import Parts, Span, capacity, cou
 from faultshot.evaluation.studies.base import Request
 from faultshot.machine.orders import FaultOrders
 from faultshot.methods.base import Layout
-from faultshot.model.examples import Material
+from faultshot.model.examples import LabelledRecording
 from faultshot.model.frontend import convert
-from faultshot.model.intake import read_labelled
+from faultshot.model.labelled import read_labelled
 from faultshot.progress import silent
 from faultshot.recordings import Entry, label_key
 from faultshot.signals.rotation import Rotation
@@ -173,7 +173,7 @@ def _choose(entries: Sequence[Entry], wanted: str) -> Sequence[Entry]:
     return [entry for entry in entries if not keys or label_key(_condition(entry)) in keys]
 
 
-def _apart(materials: Sequence[Material], request: Request) -> list[Material]:
+def _apart(materials: Sequence[LabelledRecording], request: Request) -> list[LabelledRecording]:
     """Without the excerpts that overlap another of their file, which could reach two parts."""
     numbers = recording_numbers([m.entry for m in materials], [m.digest for m in materials])
     taken: dict[int, list[tuple[float, float]]] = {}
@@ -193,7 +193,7 @@ def _apart(materials: Sequence[Material], request: Request) -> list[Material]:
     return kept
 
 
-def _usable_conditions(materials: Sequence[Material], request: Request) -> list[str]:
+def _usable_conditions(materials: Sequence[LabelledRecording], request: Request) -> list[str]:
     labels: dict[str, set[str]] = {}
     for material in materials:
         labels.setdefault(_condition(material.entry), set()).add(material.label)

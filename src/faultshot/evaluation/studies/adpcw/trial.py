@@ -22,7 +22,7 @@ from faultshot.labels import is_healthy
 from faultshot.methods.base import Budget, Encoder
 from faultshot.methods.network import NetworkEncoder
 from faultshot.methods.recipe import Recipe
-from faultshot.methods.views import NetworkViewer
+from faultshot.methods.views import NetworkViews
 from faultshot.model.training import train
 from faultshot.nn.adaptive_wavelets import AdaptiveWavelets
 from faultshot.nn.classifier import Classifier
@@ -102,7 +102,7 @@ def _by_network(recipe: Recipe, samples: Samples, values: Mapping[str, Any]) -> 
         data, Budget(values["episodes"], values["seed"], values["device"], watch=trace)
     )
     training = time.process_time() - started - trace.seconds
-    assert isinstance(viewer, NetworkViewer)
+    assert isinstance(viewer, NetworkViews)
     encoder = viewer.encoder
     windows, labels = windows_of(data)
     known = encoder.embed(windows)

@@ -10,7 +10,7 @@ import numpy as np
 from faultshot.analysis.measurement import Measurement
 from faultshot.arrays import FloatArray
 from faultshot.methods.base import Layout, TrainingSet
-from faultshot.model.examples import Material
+from faultshot.model.examples import LabelledRecording
 from faultshot.signals.windows import spread, standardise
 
 Windows = Mapping[str, FloatArray]
@@ -45,7 +45,7 @@ Corpus = Mapping[str, Splits]
 
 
 def cut(
-    materials: Sequence[Material],
+    materials: Sequence[LabelledRecording],
     sizes: Sizes,
     signal_of: Callable[[Measurement], FloatArray],
     *,

@@ -12,7 +12,7 @@ from faultshot.evaluation.studies.base import Request
 from faultshot.evaluation.studies.wcbdc.corpus import Corpus, cut
 from faultshot.evaluation.studies.wcbdc.protocol import Prepared, first_channel, shared_labels
 from faultshot.model.frontend import convert
-from faultshot.model.intake import read_labelled
+from faultshot.model.labelled import read_labelled
 from faultshot.progress import silent
 from faultshot.recordings import resolve
 from faultshot.recordings.columns import parse_options

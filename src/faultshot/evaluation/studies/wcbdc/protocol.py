@@ -15,9 +15,9 @@ from faultshot.evaluation.studies.wcbdc.corpus import Corpus, Sizes, cut
 from faultshot.methods.base import Layout
 from faultshot.methods.episodic import LONGEST_WINDOW, PAPER_WINDOW
 from faultshot.methods.network import require_range
-from faultshot.model.examples import Material
+from faultshot.model.examples import LabelledRecording
 from faultshot.model.frontend import convert
-from faultshot.model.intake import read_labelled
+from faultshot.model.labelled import read_labelled
 from faultshot.progress import silent
 from faultshot.recordings import Entry, label_key
 from faultshot.recordings.names import listed
@@ -74,7 +74,7 @@ class Prepared:
     """The recordings of a request, and the windows of their first channel."""
 
     entries: Sequence[Entry]
-    materials: Sequence[Material]
+    materials: Sequence[LabelledRecording]
     layout: Layout
     sizes: Sizes
     corpus: Corpus
@@ -182,7 +182,7 @@ def chosen(setting: str, text: str, names: Sequence[str]) -> list[str]:
 
 
 def _cut_to_fit(
-    materials: Sequence[Material], layout: Layout, settings: Protocol, *, shrink: bool
+    materials: Sequence[LabelledRecording], layout: Layout, settings: Protocol, *, shrink: bool
 ) -> tuple[Sizes, Corpus]:
     counts = settings.training_windows, settings.validation_windows, settings.test_windows
     cells = len({(material.entry.condition, material.label) for material in materials})

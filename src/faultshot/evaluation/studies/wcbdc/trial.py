@@ -25,7 +25,7 @@ from faultshot.evaluation.studies.wcbdc.published import Published
 from faultshot.labels import is_healthy
 from faultshot.methods.base import Budget, Encoder
 from faultshot.methods.recipe import NetworkSettings, Recipe, default_settings
-from faultshot.methods.views import NetworkViewer
+from faultshot.methods.views import NetworkViews
 from faultshot.model.alignment import alignment_shift
 
 PLAIN = "plain"
@@ -230,7 +230,7 @@ class _Curves:
         self.points.append(("loss", done, loss))
         if (due := CHECKS * done // trial.episodes) > self.checked:
             self.checked = due
-            classifier = Classifier.of(NetworkViewer(encoder()), self.recipe)
+            classifier = Classifier.of(NetworkViews(encoder()), self.recipe)
             pool = [classifier.prepare(rows) for rows in self.validation.values()]
             episodes = draw_episodes(
                 [len(own) for own in pool],

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 
 from faultshot.errors import FaultshotWarning, InputError
 from faultshot.methods.base import Layout
-from faultshot.model.examples import Material, read_material
+from faultshot.model.examples import LabelledRecording, read_material
 from faultshot.model.frontend import NEARLY_ALL, why_unfit
 from faultshot.progress import Progress
 from faultshot.recordings import Entry
@@ -30,12 +30,12 @@ def read_labelled(
     unlabelled_too: bool = False,
     progress: Progress,
     on_skip: Skip,
-) -> list[Material]:
+) -> list[LabelledRecording]:
     """The usable recordings, each once, in an order that depends on their content alone."""
     if not (unlabelled_too or any(entry.label for entry in entries)):
         more = f", nor have the {len(entries) - 1} others" * (len(entries) > 1)
         raise InputError(f"{entries[0].file} has no label{more}. {_HOW_TO_LABEL}")
-    materials: dict[str, Material] = {}
+    materials: dict[str, LabelledRecording] = {}
     for entry in progress(entries, total=len(entries), description="Reading"):
         if not (entry.label or unlabelled_too):
             on_skip(f"{entry.file} has no label. {_HOW_TO_LABEL}")
@@ -56,7 +56,9 @@ def read_labelled(
     return sorted(materials.values(), key=lambda material: (material.label, material.digest))
 
 
-def fitting(materials: Sequence[Material], layout: Layout, on_skip: Skip) -> list[Material]:
+def fitting(
+    materials: Sequence[LabelledRecording], layout: Layout, on_skip: Skip
+) -> list[LabelledRecording]:
     """The recordings that a model of this layout can learn."""
     kept = []
     for material in materials:
