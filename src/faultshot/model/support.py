@@ -47,7 +47,7 @@ class Fitted:
     kin: Kin | None
 
 
-class Library:
+class SupportSet:
     """Examples that do not change. Their order is by content, so it decides nothing."""
 
     def __init__(self, frontend: Frontend, examples: Sequence[Example]) -> None:
