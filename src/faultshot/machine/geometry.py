@@ -8,6 +8,8 @@ from faultshot.errors import InputError
 from faultshot.machine.orders import FaultOrders
 
 INCH = 25.4
+# The largest slewing rings stay within these: a count, and a share of the pitch diameter.
+_MOST_BALLS, _SMALLEST_BALL = 500, 0.002
 
 
 @dataclass(frozen=True)
@@ -45,6 +47,11 @@ _TERM = re.compile(
 )
 
 
+def field_named(words: str) -> str | None:
+    """The field of `Geometry` that words in lower case name, such as "pitch diameter"."""
+    return _FIELD_OF.get(re.sub(r"[_ ]|dia(meter)?|^numberof", "", words))
+
+
 def parse_geometry(text: str) -> Geometry:
     """The geometry in a text such as `balls=9 ball=7.94 pitch=39.04`."""
 
@@ -57,7 +64,7 @@ def parse_geometry(text: str) -> Geometry:
     values: dict[str, float] = {}
     inches: dict[str, bool] = {}
     for term in _TERM.finditer(plain):
-        field = _FIELD_OF.get(re.sub(r"[_ ]|dia(meter)?", "", term["word"]))
+        field = field_named(term["word"])
         if field is None:
             raise refuse(f"holds the unknown name {term['word']!r}")
         if field in values:
@@ -73,9 +80,11 @@ def parse_geometry(text: str) -> Geometry:
     balls, angle = values["balls"], values.get("angle", 0)
     if balls < 3 or not balls.is_integer():
         raise refuse("needs a whole number of balls, 3 or more")
+    if balls > _MOST_BALLS or values["ball"] < _SMALLEST_BALL * values["pitch"]:
+        raise refuse(f"has over {_MOST_BALLS} balls, or balls too small for any bearing")
     if angle > 90:
         raise refuse("has a contact angle above 90 degrees")
     # The 2% allows for rounded diameters in a bearing with no cage, whose balls touch.
-    if values["ball"] > 1.02 * values["pitch"] * math.sin(math.pi / balls):
+    if not values["ball"] <= 1.02 * values["pitch"] * math.sin(math.pi / balls) < math.inf:
         raise refuse("has more balls than fit on its pitch circle (count one row only)")
     return Geometry(int(balls), values["ball"], values["pitch"], angle)

@@ -6,6 +6,7 @@ import numbers
 import re
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 from faultshot.errors import InputError, UsageError
@@ -112,6 +113,10 @@ def _bearings(value: object) -> tuple[str | Bearing, ...]:
     return split_bearings(as_text(value) or "")
 
 
+def _path(value: object) -> Path:
+    return Path(str(value).strip().strip('"').replace("\\", "/"))
+
+
 def _poles(value: object) -> int:
     poles = int(_POLES.parse(value, "."))
     if poles % 2:
@@ -140,6 +145,11 @@ class Column:
     @property
     def option(self) -> str:
         return "--" + self.name.replace("_", "-")
+
+    @property
+    def is_path(self) -> bool:
+        """Whether the value is a path, which in a file is relative to that file's folder."""
+        return self.kind is _path
 
     def parse(self, value: object, decimal: str | None) -> Any:
         """The value of a cell, or None if it has none. A ValueError says what is wrong."""
@@ -188,6 +198,7 @@ COLUMNS = (
         _bearings,
         repeatable=True,
     ),
+    Column("bearing_table", "FILE", "Your own table of bearings, in CSV or Excel.", _path),
     Column("teeth", "LIST", "Tooth counts from the measured shaft on: 32,96,48,80.", _teeth),
     Column("blades", "N", "Vanes, blades or lobes on the measured shaft.", _BLADES),
     Column("belt", "ORDER", "The belt's pass frequency, in shaft orders.", _BELT),
@@ -218,7 +229,7 @@ def parse_values(options: Mapping[str, object]) -> dict[str, Any]:
         except ValueError as error:
             raise UsageError(f"`{name}` {given!r} {error}.") from None
         if value is not None:
-            values[name] = value
+            values[name] = value.absolute() if column.is_path else value
         elif given not in (None, "") and isinstance(column.kind, Quantity):
             raise UsageError(f"`{name}` {given!r} is not a number.")
     return values

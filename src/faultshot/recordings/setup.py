@@ -1,16 +1,19 @@
 """What the user says about one recording, and which value holds where several are given."""
 
+from contextlib import suppress
 from dataclasses import dataclass, fields, replace
 from datetime import datetime
 from functools import lru_cache
+from pathlib import Path
 from typing import Any, Literal
 
 from faultshot.errors import InputError
-from faultshot.machine.bearings import describe_bearings
+from faultshot.machine.bearings import TeethNeeded, describe_bearings
 from faultshot.machine.calibration import Sensitivity
 from faultshot.machine.description import Bearing, MachineDescription
 from faultshot.machine.orders import FaultOrders
 from faultshot.machine.units import parse_unit
+from faultshot.recordings.bearing_table import read_bearing_table
 
 ORDERS = ("bpfo", "bpfi", "bsf", "ftf")
 # The columns that a `Recording` keeps as they are.
@@ -39,6 +42,7 @@ class Setup:
     bsf: float | None = None
     ftf: float | None = None
     bearing: tuple[str | Bearing, ...] = ()
+    bearing_table: Path | None = None
     teeth: tuple[int, ...] = ()
     blades: int | None = None
     belt: float | None = None
@@ -96,11 +100,14 @@ class Setup:
             raise InputError(
                 f"Channel {setup.tach_channel} cannot be both vibration and tachometer."
             )
-        setup._bearings()
+        with suppress(TeethNeeded):  # The teeth may yet come from a plant's machine.
+            setup._bearings()
         return setup
 
     def _bearings(self) -> tuple[tuple[Bearing, ...], tuple[str, ...]]:
-        return _describe(self.bearing, stated=FaultOrders(self.bpfo, self.bpfi, self.bsf, self.ftf))
+        stated = FaultOrders(self.bpfo, self.bpfi, self.bsf, self.ftf)
+        listed = read_bearing_table(self.bearing_table).find if self.bearing_table else None
+        return _describe(self.bearing, stated=stated, teeth=self.teeth, listed=listed)
 
 
 _describe = lru_cache(maxsize=4096)(describe_bearings)
