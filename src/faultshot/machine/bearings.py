@@ -1,5 +1,6 @@
 """From what the user types in `bearing` and the fault orders to a machine's bearings."""
 
+import math
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import replace
@@ -112,21 +113,18 @@ def _placed(bearing: Bearing, place: str, teeth: Sequence[int]) -> Bearing:
 def _with_orders(bearing: Bearing, stated: FaultOrders) -> tuple[Bearing, tuple[str, ...]]:
     """The bearing with the stated orders, and the others from the design that they fit."""
     stated, notes = reconcile_orders(stated)
+    given = {name: order for name, order in vars(stated).items() if order}
+    if bearing.estimated and not (stated.bpfo or stated.bpfi):
+        # The cage's or the ball's order says too little of the count to rule a design out.
+        return replace(bearing, designs=tuple(replace(d, **given) for d in bearing.designs)), notes
     design = min(bearing.designs, key=lambda design: distance(design, stated))
-    if design.bpfo and design.bpfi and distance(design, stated) > _SAME_DESIGN:
-        notes += (f"The stated orders do not fit the {bearing.name or 'geometry'}, and were used.",)
+    if _SAME_DESIGN < distance(design, stated) < math.inf:
+        notes += (f"The stated orders were used, but do not fit the {bearing.name or 'geometry'}.",)
         design = FaultOrders()
-    both_races = bool(stated.bpfo and stated.bpfi)
-    filled = replace(design, **{name: order for name, order in vars(stated).items() if order})
-    if design.bpfo and design.bpfi and not both_races:
+    if design.bpfo and design.bpfi:
         # The two races' orders add up to the count of elements.
         count = design.bpfo + design.bpfi
-        bpfo = stated.bpfo or (count - stated.bpfi if stated.bpfi else design.bpfo)
-        filled = replace(filled, bpfo=bpfo, bpfi=count - bpfo)
-    if not (stated.bpfo or stated.bpfi) and bearing.estimated and filled.bpfo:
-        # The cage's or the ball's order says too little of the count to rule a design out.
-        return replace(
-            bearing, designs=(filled, *(d for d in bearing.designs if d != design))
-        ), notes
-    filled, more = reconcile_orders(filled)
-    return replace(bearing, designs=(filled,), estimated=False), tuple(dict.fromkeys(notes + more))
+        bpfo = stated.bpfo or count - (stated.bpfi or design.bpfi)
+        design = replace(design, bpfo=bpfo, bpfi=count - bpfo)
+    design, more = reconcile_orders(replace(design, **given))
+    return replace(bearing, designs=(design,), estimated=False), tuple(dict.fromkeys(notes + more))

@@ -88,7 +88,7 @@ def look_up(text: str) -> Bearing:
 
     >>> bearing = look_up("SKF 6312-2Z/C3")
     >>> bearing.name, [round(design.bpfo, 2) for design in bearing.designs]
-    ('6312', [3.07, 3.57])
+    ('6312', [3.07, 3.59])
     """
     found = _found(text)
     if len(found) > 1:
@@ -200,8 +200,10 @@ def _builds(designation: Designation) -> list[Build]:
         case "cylindrical":
             # Most are of the E design today, and people often leave the letter out.
             return [builds.CYLINDRICAL, builds.CYLINDRICAL_REINFORCED]
+        case "spherical" if series in ("222", "22"):
+            return [builds.SPHERICAL_222]
         case "spherical":
-            return [builds.SPHERICAL_222 if series in ("222", "22") else builds.SPHERICAL]
+            return [builds.SPHERICAL_223 if series in ("223", "23") else builds.SPHERICAL]
         case _:
             is_steep = series == "313" or (series == "303" and re.match("D(?![BFT])", suffix))
             return [builds.TAPERED_STEEP if is_steep else builds.TAPERED]

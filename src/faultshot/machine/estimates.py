@@ -28,9 +28,11 @@ class Build:
     """The share of the pitch circle that the elements cover."""
     angle: float = 0
     """The contact angle in degrees."""
-    spread: float = 0.07
+    spread: float = 0.08
     """The share by which makers' counts lie either side of the typical one."""
     base: float = 0
+    ends: int = 0
+    """1 where the elements go in side by side on one arc, which n of them span with n - 1 steps."""
 
     def counts(self, bore: float, outer: float) -> list[tuple[float, int]]:
         """Each likely count of elements, after its distance from the typical one."""
@@ -41,7 +43,7 @@ class Build:
 
     def orders(self, count: int) -> FaultOrders:
         """The orders with `count` elements."""
-        size = math.pi * self.fill / count
+        size = math.pi * self.fill / (count - self.ends)
         ratio = size * math.cos(math.radians(self.angle))
         return FaultOrders(
             bpfo=count / 2 * (1 - ratio),
@@ -52,16 +54,17 @@ class Build:
 
 
 # Chosen on makers' orders for 84 bearings of the series 60, 62, 63, 72, 73, NU 2, NU 3, 222, 223.
-DEEP_GROOVE = Build(2.95, 0.59, spread=0.1)
-DEEP_GROOVE_LIGHT = Build(3.1, 0.583)
-DEEP_GROOVE_REINFORCED = Build(2.75, 0.615)
-ANGULAR_CONTACT = Build(4.52, 0.89, 40)
+DEEP_GROOVE = Build(2.6, 0.516, spread=0.1, base=1.1, ends=1)
+DEEP_GROOVE_LIGHT = Build(3.1, 0.535, ends=1)
+DEEP_GROOVE_REINFORCED = Build(2.75, 0.54, ends=1)
+ANGULAR_CONTACT = Build(4.15, 0.89, 40, base=1.1)
 CYLINDRICAL = Build(4.55, 0.715)
 CYLINDRICAL_REINFORCED = Build(4.7, 0.815)
-SPHERICAL = Build(5.45, 0.875, 13, spread=0.13)
-SPHERICAL_222 = Build(1.75, 0.88, 10, spread=0.13, base=12.4)
+SPHERICAL_222 = Build(1.75, 0.87, 10, spread=0.14, base=12.6)
+SPHERICAL_223 = Build(0, 0.875, 13, spread=0.11, base=14.55)
 # From the usual proportions of these types. No table of makers' orders was at hand to check them.
-DEEP_GROOVE_NARROW = Build(3.6, 0.583, spread=0.1)
+SPHERICAL = Build(5.45, 0.87, 12, spread=0.13)
+DEEP_GROOVE_NARROW = Build(3.6, 0.535, spread=0.1, ends=1)
 DOUBLE_ROW_ANGULAR = Build(3.4, 0.64, 30, spread=0.15)
 SELF_ALIGNING = Build(5.3, 0.8, 9, spread=0.13)
 SELF_ALIGNING_WIDE = Build(4.6, 0.8, 14, spread=0.13)

@@ -97,7 +97,7 @@ def _one_channel(value: object) -> str:
 
 
 def _teeth(value: object) -> tuple[int, ...]:
-    counts = _items(value, r"[,;:/\s()-]")
+    counts = _items(value, r"[,;:/\s()]|(?<=\d) ?-")
     if not counts or not all(count.isdecimal() and int(count) > 0 for count in counts):
         raise ValueError("must be whole numbers, such as 32,96,48,80")
     if len(counts) > _MOST_GEARS or any(int(count) > _MOST_TEETH for count in counts):

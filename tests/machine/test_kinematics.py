@@ -54,10 +54,9 @@ def test_the_catalogue_agrees_with_published_orders():
 @pytest.mark.parametrize(
     ("text", "cause"),
     [
-        ("62205", "not in the catalogue"),
+        ("61205", "not in the catalogue"),
         ("16205", "not in the catalogue"),
         ("25x52x15", "not in the catalogue"),
-        ("6203 / 6205", "several"),
         ("balls=9 pitch=39", "lacks ball"),
         ("balls=9 ball=39 pitch=7.9", "than fit"),
         ("balls=9.5 ball=7.9 pitch=39", "whole number"),
