@@ -7,6 +7,8 @@ from typing import Any, NoReturn, Self
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.utils import Tags, assert_all_finite, check_array
+from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_consistent_length, check_is_fitted, column_or_1d
 
 from faultshot.arrays import FloatArray
@@ -24,6 +26,8 @@ class FaultClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
 
     An array needs `sample_rate`; `rpm` is the speed of all its rows. `predict` always names the
     likeliest class, as scikit-learn expects. `diagnose` also says when that should not be trusted.
+    `n_features_in_` is the number of samples in a training row. Later rows may have another
+    length, if they hold one window of the model.
     """
 
     def __init__(
@@ -49,15 +53,18 @@ class FaultClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
 
     def fit(self, X: Any, y: ArrayLike, conditions: ArrayLike | None = None) -> Self:
         """Train. `conditions` name each row's speed and load, from which the head calibrates."""
-        recordings = self._recordings(X)
+        if y is None:
+            raise UsageError("FaultClassifier requires y to be passed, but the target y is None.")
         targets = column_or_1d(y)
+        assert_all_finite(targets, input_name="y")
+        check_classification_targets(targets)
+        recordings = self._recordings(X)
         check_consistent_length(recordings, targets, conditions)
-        self.classes_ = np.unique(targets)
-        self.names_ = _names(self.classes_)
+        classes, numbers = np.unique(targets, return_inverse=True)
+        names = _names(classes)
         states = [r.condition for r in recordings] if conditions is None else np.ravel(conditions)
-        numbers = np.searchsorted(self.classes_, targets)
         labelled = [
-            replace(recording, label=self.names_[number], condition=state)
+            replace(recording, label=names[number], condition=state)
             for recording, number, state in zip(recordings, numbers, states, strict=True)
         ]
         rate = min(recording.sample_rate for recording in recordings)
@@ -73,7 +80,13 @@ class FaultClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             settings=self.settings,
             on_skip=_refuse,
         )
+        self.classes_, self.names_, self.n_features_in_ = classes, names, shortest
         return self
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.three_d_array = True
+        return tags
 
     def diagnose(self, X: Any) -> list[Diagnosis]:
         """The full answer for each row."""
@@ -82,7 +95,15 @@ class FaultClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
 
     def predict_proba(self, X: Any) -> FloatArray:
         """(n, classes)."""
-        answers = self.diagnose(X)
+        check_is_fitted(self)
+        recordings, model = self._recordings(X), self.model_
+        shortest = min(round(recording.seconds * model.sample_rate) for recording in recordings)
+        if shortest < min(model.window, self.n_features_in_):
+            raise InputError(
+                f"X has {shortest} features, but FaultClassifier is expecting "
+                f"{self.n_features_in_} features as input, or at least a window of {model.window}."
+            )
+        answers = self.diagnose(recordings)
         for answer in answers:
             if answer.status == "unusable":
                 _refuse(f"{answer.file}: {answer.reason}")
@@ -96,12 +117,12 @@ class FaultClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
 
     def _recordings(self, X: Any) -> list[Recording]:
         rows = list(X.to_numpy() if hasattr(X, "to_numpy") else X)
-        if not rows:
-            raise InputError("X has no rows.")
-        if all(isinstance(row, Recording) for row in rows):
+        if rows and all(isinstance(row, Recording) for row in rows):
             return [replace(row, rpm=row.rpm or self.rpm) for row in rows]
         if self.sample_rate is None:
             raise UsageError("An array does not state its sample rate. Pass sample_rate.")
+        if len({np.shape(row) for row in rows}) <= 1:  # Signals in a list may differ in length.
+            rows = list(check_array(X, allow_nd=True, ensure_all_finite=False, input_name="X"))
         return [
             Recording(row, self.sample_rate, rpm=self.rpm, file=f"Row {number}")
             for number, row in enumerate(rows)
