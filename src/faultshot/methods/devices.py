@@ -2,7 +2,8 @@
 
 import re
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager, nullcontext
+from contextlib import contextmanager
+from typing import Any
 
 import torch
 
@@ -34,21 +35,29 @@ def has_bfloat16(device: torch.device) -> bool:
     return torch.backends.mkldnn.is_available() and torch.cpu._is_avx512_bf16_supported()  # type: ignore[no-untyped-call]
 
 
-def full_precision(device: torch.device) -> AbstractContextManager[None]:
-    """Turn off TensorFloat-32 convolutions, which would make embeddings depend on the device."""
-    if device.type != "cuda":
-        return nullcontext()
-    return torch.backends.cudnn.flags(enabled=True, allow_tf32=False)
+@contextmanager
+def full_precision(device: torch.device) -> Iterator[None]:
+    """Turn off TensorFloat-32 on a GPU, since it would make embeddings depend on the device."""
+    cudnn, cuda = torch.backends.cudnn, torch.backends.cuda
+    backends: list[Any] = [cudnn.conv, cudnn.rnn, cuda.matmul] if device.type == "cuda" else []
+    before = [backend.fp32_precision for backend in backends]
+    try:
+        for backend in backends:
+            backend.fp32_precision = "ieee"
+        yield
+    finally:
+        for backend, precision in zip(backends, before, strict=True):
+            backend.fp32_precision = precision
 
 
 @contextmanager
 def seeded(seed: int) -> Iterator[None]:
     """Seed the weights of networks built inside, and leave the caller's generator as it was."""
     with torch.random.fork_rng(devices=[]):
-        torch.default_generator.manual_seed(seed % SEEDS)
+        torch.default_generator.manual_seed(int(seed) % SEEDS)
         yield
 
 
 def generator(seed: int, device: torch.device) -> torch.Generator:
     """A private stream of random numbers on `device`."""
-    return torch.Generator(device).manual_seed(seed % SEEDS)
+    return torch.Generator(device).manual_seed(int(seed) % SEEDS)

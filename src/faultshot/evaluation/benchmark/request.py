@@ -63,8 +63,8 @@ def make_request(
         given=frozenset(own),
         methods=tuple(dict.fromkeys(methods)),
         method_settings=others,
-        window=window,
-        episodes=episodes,
-        seed=seed,
+        window=window and int(window),
+        episodes=episodes and int(episodes),
+        seed=int(seed),
         device=device,
     )
