@@ -81,7 +81,7 @@ def test_the_demo_can_be_followed_and_overwrites_nothing(plant, command):
         ("train nowhere --output m", 1, "nowhere"),
         ("enroll model", 2, "--list"),
         ("diagnose today --model today/gear.wav", 1, "not a faultshot model"),
-        ("diagnose today --model model --report model", 2, "exists already"),
+        ("diagnose today --model model --report model", 2, "must end in .html"),
         ("diagnose today --model model --jobs 0", 2, "--jobs"),
     ],
 )

@@ -151,7 +151,7 @@ def test_an_overlapping_excerpt_is_left_out(tmp_path):
     ("source", "options", "error", "message"),
     [
         (machine(samples=3000), {}, InputError, "too little signal of 'healthy'"),
-        (machine(), {"window": 5000}, InputError, "smaller --window"),
+        (machine(), {"window": 5000}, InputError, "smaller `window`"),
         (machine(labels=["worn"]), {}, InputError, "two labels"),
         (machine(), {"settings": {"conditions": "B"}}, UsageError, "There are: A0"),
         (machine(), {"settings": {"snr": "nan"}}, UsageError, "snr must be numbers"),

@@ -225,8 +225,8 @@ def test_another_studys_folder_is_refused_and_other_files_are_left(source, outpu
         (["--set", "repeats=many"], "repeats must be a whole number"),
         (["--set", "repeat=2", "--method", "spectral"], "settings are: repeats, gain"),
         (["--method", "magic"], "no method 'magic'"),
-        (["--episodes", "0"], "--episodes must be 1 or more"),
-        (["--jobs", "0"], "--jobs must be"),
+        (["--episodes", "0"], "`episodes` must be 1 or more"),
+        (["--jobs", "0"], "`jobs` must be"),
     ],
 )
 def test_a_wrong_call_is_refused_before_any_work(source, output, call, message):

@@ -123,10 +123,10 @@ def test_progress_is_reported(method):
 @pytest.mark.parametrize(
     ("window", "budget", "message"),
     [
-        (31, {}, "--window"),
-        (256, {"episodes": 0}, "--episodes"),
+        (31, {}, "`window`"),
+        (256, {"episodes": 0}, "`episodes`"),
         (256, {"device": "gpu"}, "Unknown device"),
-        (256, {"device": "cuda:99"}, "--device cpu"),
+        (256, {"device": "cuda:99"}, "`device=cpu`"),
     ],
 )
 def test_wrong_calls_name_the_way_out(method, window, budget, message):

@@ -1,6 +1,7 @@
 """ADPCW-ELCNN, with a setting for each part that its paper's ablation changes."""
 
 from dataclasses import dataclass
+from typing import Any
 
 from faultshot.errors import UsageError
 from faultshot.methods.base import Budget, Layout, Tensors, TrainingSet
@@ -15,7 +16,7 @@ from faultshot.methods.energy import (
 )
 from faultshot.methods.network import load_weights, require_range, require_window
 from faultshot.methods.supervised import SHORTEST_WINDOW, decayed
-from faultshot.nn.adaptive_wavelets import LENGTHS, AdaptiveWavelets
+from faultshot.nn.adaptive_wavelets import LENGTHS, SMALLEST_SCALE, START_SCALES, AdaptiveWavelets
 from faultshot.nn.adpcw import ADPCW
 from faultshot.nn.adpcw_stack import StackedADPCW
 from faultshot.nn.wavelet_shapes import SPANS
@@ -34,6 +35,9 @@ class Settings(EnergySettings):
     wavelet: str = "mexican-hat"
     scale: str = "dual"
     """`single` learns only the shared scale, and `fixed` none."""
+    first_scale: float = START_SCALES[0]
+    last_scale: float = START_SCALES[1]
+    """The scales, in samples, at which the first and the last kernel start."""
     length: str = "learned"
     """`frozen` keeps each kernel's first length, and a number gives it to every kernel."""
     square: bool = True
@@ -44,6 +48,8 @@ class Settings(EnergySettings):
     def __post_init__(self) -> None:
         super().__post_init__()
         require_range(self, "layers", 1, 8)
+        require_range(self, "first_scale", SMALLEST_SCALE, LENGTHS[1] / 2)
+        require_range(self, "last_scale", self.first_scale, LENGTHS[1] / 2)
         for name, choices in (("wavelet", tuple(SPANS)), ("scale", ("dual", "single", "fixed"))):
             if (value := getattr(self, name)) not in choices:
                 raise UsageError(
@@ -91,8 +97,9 @@ def _stack(labels: int, piece: int, own: Settings) -> StackedADPCW:
     )
 
 
-def _shape(own: Settings) -> dict[str, str]:
-    return {"wavelet": own.wavelet, "scale": own.scale, "length": own.length}
+def _shape(own: Settings) -> dict[str, Any]:
+    start = (own.first_scale, own.last_scale)
+    return {"wavelet": own.wavelet, "scale": own.scale, "length": own.length, "start": start}
 
 
 _STACKED = DeepMethod(_stack, lambda _: PIECE, STEPS, schedule=decayed)

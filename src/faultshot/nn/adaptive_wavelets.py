@@ -13,6 +13,8 @@ SCALES = (1.0, 64.0)
 """Limits of the shared scale, in samples. The paper's values are not given."""
 LENGTHS = (9, LONGEST_KERNEL)
 """Limits of a kernel's length, in samples."""
+START_SCALES = SCALES
+"""The scales of the first and the last kernel before training, unless others are given."""
 SMALLEST_SCALE = 0.25
 """Below this the sampled hat is a single spike, whatever its scale."""
 
@@ -21,7 +23,8 @@ class AdaptiveWavelets(KernelLayer):
     """A convolution with `kernels` wavelets of zero mean and unit energy.
 
     Kernel i has scale `s0 exp(rho_i)`, where the shared `s0` lies between the limits, and
-    length `kappa gamma_i s_i`. They start evenly spread over log scale.
+    length `kappa gamma_i s_i`. They start evenly spread over log scale, between the two scales
+    of `start`.
 
     `wavelet` is mexican-hat, morlet, db4 or coif4. `scale` is dual, single (only `s0` learns) or
     fixed. `length` is learned, frozen (each stays as it starts) or the samples of every kernel.
@@ -39,11 +42,12 @@ class AdaptiveWavelets(KernelLayer):
         wavelet: str = "mexican-hat",
         scale: str = "dual",
         length: str | int = "learned",
+        start: tuple[float, float] = START_SCALES,
     ) -> None:
         super().__init__()
         self.wavelet = wavelet
         low, high = SCALES
-        spread = torch.linspace(math.log(low), math.log(high), kernels)
+        spread = torch.linspace(math.log(start[0]), math.log(start[1]), kernels)
         self._add("global_scale", torch.zeros(()), learned=scale != "fixed")
         self._add("local_scales", spread - math.log((low + high) / 2), learned=scale == "dual")
         held = None

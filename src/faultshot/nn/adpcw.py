@@ -1,6 +1,6 @@
 """ADPCW-ELCNN: adaptive wavelets, a square, a mean over time and one linear layer."""
 
-from faultshot.nn.adaptive_wavelets import AdaptiveWavelets
+from faultshot.nn.adaptive_wavelets import START_SCALES, AdaptiveWavelets
 from faultshot.nn.energy import EnergyNetwork
 
 
@@ -16,9 +16,12 @@ class ADPCW(EnergyNetwork):
         wavelet: str = "mexican-hat",
         scale: str = "dual",
         length: str | int = "learned",
+        start: tuple[float, float] = START_SCALES,
     ) -> None:
         super().__init__(labels, kernels=kernels, normalise=normalise)
-        self.wavelets = AdaptiveWavelets(kernels, wavelet=wavelet, scale=scale, length=length)
+        self.wavelets = AdaptiveWavelets(
+            kernels, wavelet=wavelet, scale=scale, length=length, start=start
+        )
 
     @property
     def layer(self) -> AdaptiveWavelets:

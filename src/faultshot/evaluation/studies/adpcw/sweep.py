@@ -42,6 +42,8 @@ class Sweep:
     seeds: int = 5
     forms: str = "published,ours"
     """The forms of the single-layer networks: as published, or with log energies and batch norm."""
+    start_scales: str = "1-64,0.5-16,0.5-4"
+    """Ranges of scales, in samples, from which adpcw starts. The best on validation is tested."""
     deep_episodes: int = 0
     """The most steps of the networks whose steps are costly. 0 leaves it to `episodes`."""
 
@@ -51,6 +53,21 @@ class Sweep:
         require_range(self, "deep_episodes", 0)
         choices(self, "forms", FORMS)
         self.points()
+        self.starts()
+
+    def starts(self) -> list[dict[str, float]]:
+        """The settings of adpcw for each range of `start_scales`."""
+        try:
+            ranges = [map(float, part.split("-")) for part in self.start_scales.split(",")]
+            starts = [{"first_scale": first, "last_scale": last} for first, last in ranges]
+        except ValueError:
+            raise UsageError(
+                "The setting start_scales must be ranges such as 1-64, separated by commas, "
+                f"not {self.start_scales!r}."
+            ) from None
+        for start in starts:
+            Recipe.of("adpcw", start)
+        return starts
 
     def points(self) -> list[Point]:
         """The points to run. The first has the lowest SNR and the fewest samples."""
@@ -114,6 +131,7 @@ def choices(settings: Sweep, name: str, known: Mapping[str, object]) -> list[str
 
 def quick_request(request: Request, *, episodes: int, **settings: object) -> Request:
     """The request with these values wherever the user gave none."""
+    settings["start_scales"] = "0.5-16"
     if "conditions" not in request.given:
         settings["most_conditions"] = 1
     if request.episodes:
@@ -142,6 +160,7 @@ def make_plan(request: Request, title: str, variants: Sequence[Variant]) -> Plan
                 "variant": variant.name,
                 "method": variant.method,
                 "settings": recipe.settings,
+                "candidates": sweep.starts() if variant.method == "adpcw" else [{}],
                 "condition": condition,
                 "snr_db": point.snr,
                 "samples": point.samples,
@@ -165,6 +184,7 @@ def make_plan(request: Request, title: str, variants: Sequence[Variant]) -> Plan
 def _recipes(request: Request, variants: Sequence[Variant]) -> list[Recipe]:
     given = request.method_settings
     decided = {name for variant in variants for name in variant.settings}
+    decided |= {"first_scale", "last_scale"}
     if taken := sorted(given.keys() & (decided | asdict(NetworkSettings()).keys())):
         raise UsageError(
             f"This study decides the setting {taken[0]} itself. Leave it out. "
@@ -191,7 +211,9 @@ def _protocol(corpus: Corpus, sweep: Sweep) -> list[str]:
         f"point in two parts. {divided.get(fewest, 'Whole recordings go to each part.')}",
         "Training and validation get seven and two tenths of the stated samples, as that many "
         "windows' length of signal. A trainer may crop anywhere within it. Validation decides "
-        "when to stop, and nothing is selected on the test part.",
+        "when to stop. The paper does not give the scales at which adpcw's kernels start, so it "
+        f"is trained from each of these ranges, in samples: {sweep.start_scales}. The one with the "
+        "lowest validation loss is tested, and nothing is selected on the test part.",
         "The paper tests on the remaining tenth: 2 windows a label at 20 samples. Here every "
         f"model is tested on the whole test part, in up to {MOST_TESTS} windows a label that "
         "overlap by half at most. They are the same at every number of samples.",

@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 from safetensors.numpy import save
+from scipy.special import log_softmax
 
 from faultshot.arrays import FloatArray, IntArray
 from faultshot.errors import InputError
@@ -18,10 +19,10 @@ from faultshot.evaluation.studies.adpcw.corpus import Corpus
 from faultshot.evaluation.studies.adpcw.maps import fault_share, modulation, time_frequency
 from faultshot.evaluation.studies.adpcw.samples import Samples, take_samples, windows_of
 from faultshot.evaluation.studies.base import Task, TaskResult
-from faultshot.labels import is_healthy
-from faultshot.methods.base import Budget, Encoder
+from faultshot.methods.base import Budget, Encoder, TrainingSet
 from faultshot.methods.network import NetworkEncoder
 from faultshot.methods.recipe import Recipe
+from faultshot.methods.supervised import PresplitSet
 from faultshot.methods.views import NetworkViews
 from faultshot.model.training import train
 from faultshot.nn.adaptive_wavelets import AdaptiveWavelets
@@ -96,20 +97,21 @@ def mapped_labels(labels: list[str]) -> list[str]:
 def _by_network(recipe: Recipe, samples: Samples, values: Mapping[str, Any]) -> _Outcome:
     """Scored by the network's own classifier."""
     data = samples.data
-    trace = _Trace(windows_of(data.validation) if values["trace"] else None)
-    started = time.process_time()
-    viewer = recipe.fit(
-        data, Budget(values["episodes"], values["seed"], values["device"], watch=trace)
-    )
-    training = time.process_time() - started - trace.seconds
-    assert isinstance(viewer, NetworkViews)
-    encoder = viewer.encoder
+    trained = [
+        _train(Recipe.of(recipe.method, recipe.settings | candidate), data, values)
+        for candidate in values["candidates"]
+    ]
+    best = 0
+    if len(trained) > 1:
+        best = int(np.argmin([_validation_loss(one[0], data.validation) for one in trained]))
+    encoder, trace, training = trained[best]
     windows, labels = windows_of(data)
     known = encoder.embed(windows)
     prototypes = np.stack([known[labels == k].mean(axis=0) for k in range(data.layout.labels)])
     started = time.process_time()
     scores = encoder.published_scores(encoder.embed(samples.tests), prototypes)
     outcome = _Outcome(scores.argmax(axis=1), _times(training, started, len(scores)))
+    outcome.measures |= values["candidates"][best]
     outcome.measures["file_bytes"] = len(save(dict(encoder.tensors())))
     if trace.points:
         outcome.measures["steps"] = trace.points[-1]["step"]
@@ -124,6 +126,24 @@ def _by_network(recipe: Recipe, samples: Samples, values: Mapping[str, Any]) -> 
         if isinstance(network, Classifier | EnergyNetwork):
             _look_inside(outcome, network.kernels().numpy(), samples, maps=values["maps"])
     return outcome
+
+
+def _train(
+    recipe: Recipe, data: PresplitSet, values: Mapping[str, Any]
+) -> tuple[Encoder, _Trace, float]:
+    """A trained encoder, the course of its training, and the CPU seconds that it took."""
+    trace = _Trace(windows_of(data.validation) if values["trace"] else None)
+    started = time.process_time()
+    budget = Budget(values["episodes"], values["seed"], values["device"], watch=trace)
+    viewer = recipe.fit(data, budget)
+    assert isinstance(viewer, NetworkViews)
+    return viewer.encoder, trace, time.process_time() - started - trace.seconds
+
+
+def _validation_loss(encoder: Encoder, validation: TrainingSet) -> float:
+    windows, labels = windows_of(validation)
+    scores = encoder.published_scores(encoder.embed(windows), np.empty(0))
+    return -float(log_softmax(scores, axis=1)[np.arange(len(labels)), labels].mean())
 
 
 def _by_model(recipe: Recipe, samples: Samples, values: Mapping[str, Any]) -> _Outcome:
