@@ -19,6 +19,7 @@ from faultshot.evaluation.studies.adpcw.corpus import Corpus
 from faultshot.evaluation.studies.adpcw.maps import fault_share, modulation, time_frequency
 from faultshot.evaluation.studies.adpcw.samples import Samples, take_samples, windows_of
 from faultshot.evaluation.studies.base import Task, TaskResult
+from faultshot.labels import is_healthy
 from faultshot.methods.base import Budget, Encoder, TrainingSet
 from faultshot.methods.network import NetworkEncoder
 from faultshot.methods.recipe import Recipe
