@@ -1,5 +1,7 @@
 """Writers of each format, through the libraries that users would write them with."""
 
+import json
+
 import h5py
 import nptdms
 import numpy as np
@@ -27,6 +29,15 @@ def _mat73(path, signal, rate):
         rig["unit"].attrs["MATLAB_class"] = np.bytes_("char")
     with path.open("r+b") as file:
         file.write(b"MATLAB 7.3 MAT-file".ljust(124) + b"\x00\x02IM")
+
+
+def _hdf5(path, signal, rate):
+    with h5py.File(path, "w") as file:
+        file.create_dataset("rig/acc", data=signal.T).attrs["sample_rate"] = rate
+
+
+def _json(path, signal, rate):
+    path.write_text(json.dumps({"fs": rate, "acc": signal.tolist()}))
 
 
 def _tdms(path, signal, rate):
@@ -88,6 +99,8 @@ WRITERS = {
         1e-6,
     ),
     "mat73": (".mat", _mat73, 1e-6),
+    "hdf5": (".h5", _hdf5, 1e-6),
+    "json": (".json", _json, 1e-6),
     "tdms": (".tdms", _tdms, 1e-6),
     "uff": (".uff", _uff(0), 1e-6),
     "uff_binary": (".unv", _uff(1), 1e-6),

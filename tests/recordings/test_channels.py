@@ -58,7 +58,7 @@ def test_unnamed_channels_are_told_by_their_shape(other, write):
 )
 def test_a_doubtful_channel_is_not_used_unasked(other, write):
     path = write("wav_float", [A, other], RATE)
-    with pytest.raises(InputError, match=r"1 \(vibration\), 2 \(unclear\).*--channel"):
+    with pytest.raises(InputError, match=r"1 \(vibration\), 2 \(unclear\).*`channel`"):
         read(path)
     assert read(path, channel=2).channels == ("2",)
 
@@ -141,7 +141,7 @@ def test_matching_a_models_channels():
     assert match_channels(named("1", "2"), ("x", "y")).channels == ("1", "2")
     assert match_channels(replace(named("a", "b"), chosen=True), ("x", "y")).channels == ("a", "b")
     for have, wanted in [("ab", "xy"), ("ab", "a"), ("a", "ab"), ("ab", "abc")]:
-        with pytest.raises(InputError, match="--channel"):
+        with pytest.raises(InputError, match="`channel`"):
             match_channels(named(*have), tuple(wanted))
 
 

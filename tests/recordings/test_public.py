@@ -341,7 +341,7 @@ def test_wrong_names_and_missing_tools_are_explained(monkeypatch, attempts):
     with pytest.raises(UsageError, match="unrar or bsdtar"):
         faultshot.download("paderborn")
     monkeypatch.setitem(sys.modules, "bearing_datasets", None)
-    with pytest.raises(UsageError, match="extra `public`"):
+    with pytest.raises(UsageError, match=r"faultshot\[public\]"):
         resolve("public:cwru")
     assert not attempts
 

@@ -175,7 +175,7 @@ def test_a_rounded_lvm_step_is_doubted_and_can_be_corrected(write, rng):
 
 
 def test_lvm_segments_are_joined_across_chunks(write, rng, monkeypatch):
-    monkeypatch.setattr("faultshot.recordings.readers.lvm._CHUNK_CHARACTERS", 400)
+    monkeypatch.setattr("faultshot.recordings.readers.lvm._CHUNK_LINES", 7)
     signal = rng.normal(size=(2, 600))
     path = write("lvm", signal)
     top, rest = path.read_text().replace("\t600", "\t20").split("\t\nChannels")
@@ -241,7 +241,7 @@ def test_limits_are_refused_before_reading(tmp_path, monkeypatch, write, rng):
     with pytest.raises(InputError, match="over the limit"):
         read(tmp_path / "packed.npz")
     monkeypatch.setattr("faultshot.recordings.selection.MAX_LOADED_VALUES", 500)
-    with pytest.raises(InputError, match="--start and --stop"):
+    with pytest.raises(InputError, match="`start` and `stop`"):
         read(write("wav_float", rng.normal(size=900)))
 
 

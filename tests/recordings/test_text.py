@@ -165,9 +165,10 @@ def test_damage_is_stated_or_refused(parse):
     lines = PLAIN.splitlines(keepends=True)
     repeated = parse("".join([*lines[:200], lines[0], *lines[200:]]))
     assert repeated.signal.shape == (2, 400) and "skipped" in repeated.problems[0].text
-    for line in (1, 100):
-        with pytest.raises(InputError, match=f"5 cells in line {line + 1}"):
-            parse("".join([*lines[:line], lines[line].rstrip(), *lines[line + 1 :]]))
+    with pytest.raises(InputError, match="5 cells in line 101"):
+        parse("".join([*lines[:100], lines[100].rstrip(), *lines[101:]]))
+    joined = parse("".join([lines[0], lines[1].rstrip(), *lines[2:]]))
+    assert "first row has 2 more numbers" in joined.problems[0].text
     with pytest.raises(InputError, match=r"text such as '.* g'"):
         parse("time,x,y\n" + rows("{:.4f},{} g,{}", TIMES, X, Y))
     cut = parse(rows("{:.4f},{:.3e}", TIMES, X / 1000)[:-5])

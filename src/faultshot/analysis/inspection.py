@@ -133,18 +133,19 @@ def _summaries(
     summaries = []
     for channel in survey.channels:
         used = selection is not None and channel in selection.channels
-        role = survey.role(channel)
-        if selection and channel is selection.tach:
-            role = "tachometer"
-        elif used and role == "unclear":
-            role = "vibration"
+        unit = channel.unit
+        if used:
+            setup = entry.setup
+            # The RMS is in the file's own numbers, so a unit that needs `scale` is not shown.
+            given = None if setup.scale or setup.sensitivity else setup.unit
+            unit = channel.stated_unit(given) or given
         summaries.append(
             ChannelSummary(
                 channel.number,
                 channel.name,
-                role,
+                selection.role(channel) if selection else survey.role(channel),
                 used,
-                channel.track.unit or (entry.setup.unit if used else None),
+                unit,
                 _stated_rate(channel, entry.setup.sample_rate),
                 channel.track.samples,
                 levels[channel],

@@ -1,5 +1,6 @@
 """The channels of an open file: their numbers, names, roles and sample rates."""
 
+import re
 from collections import Counter
 from dataclasses import dataclass
 from functools import cached_property
@@ -9,20 +10,30 @@ import numpy as np
 from faultshot.arrays import FloatArray
 from faultshot.recordings.clock import Clock, find_axes, read_clock
 from faultshot.recordings.limits import MAX_SAMPLE_RATE
-from faultshot.recordings.names import label_key, listed, split_unit
+from faultshot.recordings.names import (
+    FREQUENCY_UNITS,
+    SECONDS_IN,
+    is_motion,
+    is_unit,
+    label_key,
+    listed,
+    split_unit,
+    unit_key,
+)
 from faultshot.recordings.problems import Problem, Refusal
-from faultshot.recordings.readers.contents import Contents, Track
-from faultshot.recordings.roles import Role, assign_roles, is_in_rpm
+from faultshot.recordings.readers.contents import SPECTRUM, Contents, Track
+from faultshot.recordings.roles import Role, assign_roles, is_in_rpm, meaning
+from faultshot.recordings.split_clock import join_clock
 
-# Rates are often rounded: 48,828 for 48,828.125, or 66,670 for 66,666.67.
 _RATE_SLACK = 1e-3
-# A rate less sure than this moves the fault lines by a good part of their search range.
+"""A share. Rates are often rounded: 48,828 for 48,828.125, or 66,670 for 66,666.67."""
 _ROUGH_RATE = 0.006
-# A long file is judged on stretches spread over it. Each holds a pulse even at 100 rpm.
+"""A rate less sure than this share moves the fault lines by a third of their search range."""
 _PROBES, _PROBE_SAMPLES = 8, 32_768
+"""A long file is judged on stretches spread over it. At 51.2 kHz, each holds a turn at 100 rpm."""
 _MOST_PROBED_VALUES = 2**22
-# A speed channel that wanders by more than this has no one speed to stand for it.
 _STEADY = 0.03
+"""A speed channel that wanders by more than this share has no one speed to stand for it."""
 
 
 def rates_agree(first: float, second: float, slack: float = 0) -> bool:
@@ -38,6 +49,13 @@ class Channel:
     name: str
     track: Track
     clock: Clock | None
+    unit: str | None
+    """Its own, or else the one that the file gives to all its vibration."""
+
+    def stated_unit(self, given: str | None) -> str | None:
+        """The file's unit. None where it is unknown to faultshot and the user has `given` one."""
+        known = self.unit and is_unit(self.unit) and unit_key(self.unit) != "eu"
+        return self.unit if known or not given else None
 
     @property
     def axis_step(self) -> float | None:
@@ -51,7 +69,7 @@ class Channel:
         if self.track.rate_slack > _ROUGH_RATE and not (given or timed):
             text = (
                 f"The file rounds its time step, so the sample rate may be "
-                f"{self.track.rate_slack:.1%} off. Pass the true one with --sample-rate."
+                f"{self.track.rate_slack:.1%} off. Set `sample_rate` to the true one."
             )
             return (*problems, Problem(text))
         return problems
@@ -72,15 +90,49 @@ class Channel:
         if rate and given and not rates_agree(given, rate, slack):
             raise Refusal(
                 f"states a sample rate of {rate:g} Hz, but {given:g} Hz was given. "
-                "Correct sample_rate, or leave it out."
+                "Correct `sample_rate`, or leave it out."
             )
         step = None if rate else self.axis_step
         if given and step and not any(rates_agree(step * given, 1000**n, 0.01) for n in range(4)):
             raise Refusal(
                 f"has a time column in steps of {step:g}, which does not fit the given "
-                f"{given:g} Hz in any unit. Correct sample_rate, or remove that column."
+                f"{given:g} Hz in any unit. Correct `sample_rate`, or remove that column."
             )
         return given if given and (slack or not rate) else rate
+
+
+def _shared_unit(track: Track, signals: list[Track]) -> str | None:
+    """The file's one unit, unless the track's name says that it measures something else."""
+    if not track.shared_unit or len(signals) == 1:
+        return track.shared_unit
+    quantities = {tuple(re.findall("acc|vel|disp", other.name.lower())) for other in signals}
+    fits = meaning(track) in ("vibration", "sensor", None) and len(quantities - {()}) < 2
+    return track.shared_unit if fits else None
+
+
+def _is_in_time(unit: str | None) -> bool:
+    return not unit or unit_key(unit) in SECONDS_IN
+
+
+def _time_signals(signals: list[Track], axes: dict[Track, str | None]) -> list[Track]:
+    """The signals that were sampled in time. Refuses a file with only spectra or angle signals."""
+    along = {axis.samples: unit for axis, unit in axes.items() if not _is_in_time(unit)}
+
+    def unit_of(track: Track) -> str | None:
+        column = along.get(track.samples)
+        # At a stated sample rate, a column of angles is one more thing that was logged.
+        logged = track.sample_rate and unit_key(column) not in FREQUENCY_UNITS
+        return track.axis_unit if logged or not column else column
+
+    timed = [track for track in signals if _is_in_time(unit_of(track))]
+    if signals and not timed:
+        if unit_key(unit := unit_of(signals[0])) in FREQUENCY_UNITS:
+            raise Refusal(SPECTRUM)
+        raise Refusal(
+            f"was not sampled in time: its axis is in {unit}. Export the time waveform, at a "
+            "fixed sample rate."
+        )
+    return timed
 
 
 class Survey:
@@ -88,9 +140,18 @@ class Survey:
 
     def __init__(self, contents: Contents) -> None:
         self.contents = contents
-        axes = find_axes(self._probes) if contents.has_axes else []
-        self._clocks = {axis: read_clock(contents, axis) for axis in axes}
-        signals = [track for track in contents.tracks if track not in axes]
+        axes: dict[Track, str | None] = {}
+        if contents.has_axes:
+            self.contents = join_clock(contents, self._probes)
+            if self.contents is not contents:
+                del self._probes
+            axes = find_axes(self._probes)
+        self._clocks = {
+            axis: read_clock(self.contents, axis, unit)
+            for axis, unit in axes.items()
+            if _is_in_time(unit)
+        }
+        signals = _time_signals([t for t in self.contents.tracks if t not in axes], axes)
         if not signals:
             raise Refusal("holds a time column, but no signal. Export it with its channels.")
         counts = Counter(label_key(track.name) for track in signals)
@@ -99,7 +160,8 @@ class Survey:
             name = track.name.strip() or str(number)
             if track.name and counts[label_key(track.name)] > 1:
                 name = f"{name} #{number}"
-            self.channels.append(Channel(number, name, track, self._clock_of(track)))
+            unit = track.unit or _shared_unit(track, signals)
+            self.channels.append(Channel(number, name, track, self._clock_of(track), unit))
 
     def _clock_of(self, track: Track) -> Clock | None:
         """Of several time columns, a signal's own is the nearest before it that tells a rate."""
@@ -114,14 +176,17 @@ class Survey:
         return self._clocks[min(fitting, key=remoteness)] if fitting else None
 
     def role(self, channel: Channel) -> Role:
-        return self._roles[channel.number - 1]
+        """What it seems to be. The file's unit of motion settles a doubt."""
+        role = self._roles[channel.number - 1]
+        settled = is_motion(channel.unit) and meaning(channel.track) == "sensor"
+        return "vibration" if role == "unclear" and settled else role
 
     def find(self, wanted: str) -> Channel:
         """The channel of a name, of a number, or of the last part of a name like `rig.acc`."""
         key, bare = label_key(wanted), label_key(split_unit(wanted)[0])
         for matches in (
             [c for c in self.channels if c.name == wanted],
-            [c for c in self.channels if label_key(c.name) in (key, bare)],
+            [c for c in self.channels if label_key(c.name) in (key, bare, key.replace("/", "."))],
             [c for c in self.channels if str(c.number) == key.lstrip("0")],
             [c for c in self.channels if label_key(c.name).endswith((f".{key}", f"/{key}"))],
         ):

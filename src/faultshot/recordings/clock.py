@@ -8,33 +8,28 @@ import numpy as np
 
 from faultshot.arrays import FloatArray
 from faultshot.recordings.names import (
-    FREQUENCY_UNITS,
     OTHER_UNITS,
     SECONDS_IN,
+    TIME_WORDS,
+    axis_unit,
+    is_motion,
     label_key,
+    own_words,
     unit_key,
-    words,
 )
-from faultshot.recordings.problems import Problem, Refusal
-from faultshot.recordings.readers.contents import SPECTRUM, Contents, Track
-from faultshot.recordings.readers.facts import roundest
+from faultshot.recordings.problems import Problem
+from faultshot.recordings.readers.contents import Contents, Track
+from faultshot.recordings.readers.facts import LOWEST_BARE_RATE, roundest
 from faultshot.recordings.roles import meaning
 
-_TIME_WORDS = (
-    {"t", "time", "times", "timestamp", "timestamps", "datetime", "elapsed"}
-    | {"zeit", "temps", "tiempo", "tempo", "tijd", "czas", "时间", "時間"}
-    | {"s", "sec", "secs", "seconds", "ms", "millis", "micros"}
-)
-_FREQUENCY_WORDS = {"f", "freq", "freqs", "frequency", "frequencies", "frequenz", "hz", "order"}
-# A column with no unit is in seconds if that gives at least this rate. In milliseconds it would
-# mean 500 kHz or more, which no accelerometer needs. Below it, the user must say.
-_PLAINLY_SECONDS = 500
 _CHUNK = 2**19
-# A step this many times the usual one is a pause in the recording, and not jitter.
 _PAUSE = 8
+"""A step this many times the usual one is a pause in the recording, and not jitter."""
 _FEW_PAUSES = 5
-# The most that the rate may wander: fault lines are searched within about 2%.
+_SAMPLES_A_PAUSE = 20_000
+"""A long recording may pause once in this many samples, which is about once a second."""
 _WANDER = 0.02
+"""The most that the rate may wander, as a share: fault lines are searched within about 2%."""
 
 
 @dataclass(frozen=True)
@@ -49,28 +44,34 @@ class Clock:
     problems: tuple[Problem, ...] = ()
 
 
-def find_axes(probes: Mapping[Track, FloatArray]) -> list[Track]:
-    """The columns of times or of row numbers among a file's tracks, given samples of each."""
-    axes = []
-    timed = any(_is_time(track, values) for track, values in probes.items())
+def find_axes(probes: Mapping[Track, FloatArray]) -> dict[Track, str | None]:
+    """The columns of times, row numbers, frequencies or angles, with any unit that they have."""
+    times = {track for track, values in probes.items() if _is_time(track, values)}
+    timed = {track.samples for track in times}
+    axes: dict[Track, str | None] = {}
     for place, (track, values) in enumerate(probes.items()):
-        if _is_time(track, values):
-            axes.append(track)
-        elif meaning(track) not in ("speed", "tachometer") and _climbs(values):
-            if _is_frequency(track) and not timed:
-                raise Refusal(SPECTRUM)
-            # Further right and with no name, it may be anything, such as a speed that runs up.
-            if place == len(axes) and not (timed and _is_frequency(track)):
-                axes.append(track)
+        if track in times:
+            keys = (unit_key(track.unit), label_key(track.name))
+            axes[track] = next((key for key in keys if key in SECONDS_IN), track.axis_unit)
+        elif (
+            not track.quantity and meaning(track) not in ("speed", "tachometer") and _climbs(values)
+        ):
+            unit = axis_unit(track.name, track.unit)
+            is_other = unit is not None and unit_key(unit) not in SECONDS_IN
+            # Beside times, an angle is one more signal. So is a nameless ramp further right.
+            if track.samples not in timed if is_other else place == len(axes):
+                axes[track] = unit or track.axis_unit
     return axes
 
 
 def _is_time(track: Track, values: FloatArray) -> bool:
-    """Whether a track is named as time, and is not a signal named like `X105_DE_time`."""
-    named, in_seconds = set(words(track.name)), unit_key(track.unit) in SECONDS_IN
-    if not (in_seconds or named & _TIME_WORDS) or unit_key(track.unit) in OTHER_UNITS:
+    """Whether a track holds times, and is no signal with a name like `Time` or `X105_DE_time`."""
+    named, in_seconds = set(own_words(track.name)), unit_key(track.unit) in SECONDS_IN
+    measures = track.quantity or is_motion(track.unit) or unit_key(track.unit) in OTHER_UNITS
+    if measures or not (in_seconds or named & TIME_WORDS):
         return False
-    if named and named <= _TIME_WORDS and len(track.name) > 2:
+    # Times that are out of order are still times, but they do not swing about zero.
+    if named and named <= TIME_WORDS and len(track.name) > 2 and not (values < 0).any():
         return True
     steps = np.diff(values)
     fewer, more = sorted([np.count_nonzero(steps > 0), np.count_nonzero(steps < 0)])
@@ -83,11 +84,6 @@ def _climbs(values: FloatArray) -> bool:
     return bool(
         len(steps) > 3 and steps.min() >= 0 and np.count_nonzero(steps) > min(32, len(steps) / 2)
     )
-
-
-def _is_frequency(track: Track) -> bool:
-    named = not _FREQUENCY_WORDS.isdisjoint(words(track.name))
-    return named or unit_key(track.unit) in FREQUENCY_UNITS
 
 
 @dataclass(frozen=True)
@@ -104,8 +100,8 @@ class _Stretch:
     backwards: int = 0
 
 
-def read_clock(contents: Contents, track: Track) -> Clock:
-    """Go through a time column, in blocks."""
+def read_clock(contents: Contents, track: Track, stated: str | None) -> Clock:
+    """Go through a time column, in blocks. `stated` is its unit, where that is known."""
     count = -(-track.samples // _CHUNK)
     edges = [(track.samples - 1) * part // count for part in range(count + 1)]
     stretches = [_measure(contents.read([track], range(a, b + 1))[0]) for a, b in pairwise(edges)]
@@ -115,9 +111,11 @@ def read_clock(contents: Contents, track: Track) -> Clock:
         return Clock(problems=problems)
     step = duration / sum(stretch.samples for stretch in stretches)
     slack = 2 * sum(stretch.error for stretch in stretches) / duration + 1e-9
-    unit = SECONDS_IN.get(unit_key(track.unit)) or SECONDS_IN.get(label_key(track.name))
-    named = not _TIME_WORDS.isdisjoint(words(track.name))
-    if unit is None and 1 / step >= _PLAINLY_SECONDS:
+    unit = SECONDS_IN.get(unit_key(stated))
+    named = not TIME_WORDS.isdisjoint(own_words(track.name))
+    if not named and abs(step - 1) < 1e-9:
+        return Clock(problems=problems)  # It counts rows, whatever the unit of the file's axis.
+    if unit is None and 1 / step >= LOWEST_BARE_RATE:
         if not named and meaning(track) in ("vibration", "other"):
             return Clock()
         unit = 1
@@ -140,7 +138,8 @@ def _problems(stretches: Sequence[_Stretch]) -> Iterator[Problem]:
     if (
         any(stretch.erratic for stretch in stretches)
         or (steps and max(steps) > (1 + _WANDER) * min(steps))
-        or pauses > max(_FEW_PAUSES, sum(stretch.samples for stretch in stretches) / 20_000)
+        or pauses
+        > max(_FEW_PAUSES, sum(stretch.samples for stretch in stretches) / _SAMPLES_A_PAUSE)
     ):
         text = "The time steps are too uneven to use. Export the signal at one fixed sample rate."
         yield Problem(text, fatal=True)

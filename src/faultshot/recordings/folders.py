@@ -1,7 +1,10 @@
-"""Folders of recordings: `file`, `label/file` or `label/condition/file`."""
+"""Folders of recordings: `file`, `label/file` or `label/condition/file`.
+
+For a plant's readings they are `machine/point/file`.
+"""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -10,9 +13,10 @@ from faultshot.errors import InputError, UsageError
 from faultshot.labels import fault_named, is_healthy
 from faultshot.recordings.columns import make_setup
 from faultshot.recordings.entry import Entry
+from faultshot.recordings.limits import SHORTEST_SIGNAL
 from faultshot.recordings.manifest import Manifest, find_manifest, manifest_entries
 from faultshot.recordings.names import as_text, label_key, listed
-from faultshot.recordings.readers import FORMAT_NAMES, FORMAT_OF, guarded
+from faultshot.recordings.readers import FORMAT_NAMES, FORMAT_OF, JSON, guarded
 from faultshot.recordings.readers.encoding import open_text
 
 _CLUTTER = re.compile(
@@ -27,36 +31,67 @@ _CONDITION = re.compile(
 )
 
 
+_DATE = re.compile(r"(19|20)\d\d([-_. ]?\d\d){,2}")
+
+Naming = Callable[[Sequence[str]], Mapping[str, str | None]]
+"""Gives the columns that the folders above a file stand for."""
+
+
+def place_of(parts: Sequence[str], defaults: Mapping[str, Any]) -> dict[str, str | None]:
+    """The machine and the point that nested folders name. Dated folders below do not count."""
+    if len(parts) == 1 and defaults.get("machine"):
+        return {"point": as_text(parts[0])}
+    end = next((n for n, part in enumerate(parts) if n > 1 and _DATE.fullmatch(part)), len(parts))
+    return {"machine": as_text("".join(parts[:1])), "point": as_text("/".join(parts[1:end]))}
+
+
+def plant_entries(folder: Path, defaults: Mapping[str, Any], above: Sequence[str]) -> list[Entry]:
+    """The readings in and below `folder`, which lies in the folders `above`."""
+    return _listing(folder, lambda parts: place_of((*above, *parts), defaults), defaults)
+
+
 def folder_entries(folder: Path, defaults: Mapping[str, Any]) -> list[Entry]:
     """The recordings in and below `folder`, in natural order. A manifest speaks for its folder."""
     label = defaults.get("label")
-    try:
-        entries = list(_walk(folder, (), defaults, frozenset()))
-        below = {entry.label for entry in entries if entry.label and entry.origin is None} - {label}
-        if below and all(_CONDITION.fullmatch(name) for name in below):
-            # This is one label's own folder, as `labelled/*` gives them.
-            named = is_healthy(folder.name) or fault_named(folder.name)
-            own = label or (folder.name if named else "")
-            entries = list(_walk(folder, (str(own),), defaults, frozenset()))
-    except OSError as error:
-        raise InputError(f"{error.filename} could not be listed: {error.strerror}.") from error
-    if not entries:
-        raise InputError(f"{folder} holds no recordings. The formats read are {FORMAT_NAMES}.")
+    entries = _listing(folder, _state_of, defaults)
+    below = {entry.label for entry in entries if entry.label and entry.origin is None} - {label}
+    if below and all(_CONDITION.fullmatch(name) for name in below):
+        # This is one label's own folder, as `labelled/*` gives them.
+        named = is_healthy(folder.name) or fault_named(folder.name)
+        own = str(label or (folder.name if named else ""))
+        entries = _listing(folder, lambda parts: _state_of((own, *parts)), defaults)
     if label and all(label_key(entry.label or "") != label_key(label) for entry in entries):
         raise UsageError(
-            f"--label {label} would apply to nothing: the recordings in {folder} have labels from "
+            f"`label={label}` would apply to nothing: the recordings in {folder} have labels from "
             "their folders or their manifest. Leave it out, or name the files themselves."
         )
     return entries
 
 
+def _state_of(parts: Sequence[str]) -> dict[str, str | None]:
+    return {"label": as_text("".join(parts[:1])), "condition": as_text("/".join(parts[1:]))}
+
+
+def _listing(folder: Path, naming: Naming, defaults: Mapping[str, Any]) -> list[Entry]:
+    try:
+        entries = list(_walk(folder, (), naming, defaults, frozenset()))
+    except OSError as error:
+        raise InputError(f"{error.filename} could not be listed: {error.strerror}.") from error
+    if not entries:
+        raise InputError(f"{folder} holds no recordings. The formats read are {FORMAT_NAMES}.")
+    return entries
+
+
 def _walk(
-    folder: Path, parts: tuple[str, ...], defaults: Mapping[str, Any], above: frozenset[Path]
+    folder: Path,
+    parts: tuple[str, ...],
+    naming: Naming,
+    defaults: Mapping[str, Any],
+    above: frozenset[Path],
 ) -> Iterator[Entry]:
     if folder.resolve() in above:  # A link back to a folder that is being read.
         return
-    names = {"label": as_text(parts[0]), "condition": as_text("/".join(parts[1:]))} if parts else {}
-    filled = {**defaults, **{name: text for name, text in names.items() if text}}
+    filled = {**defaults, **{name: text for name, text in naming(parts).items() if text}}
     children = _children(folder)
     tables = {path: table for path in children if (table := find_manifest(path))}
     if manifests := [table for table in tables.values() if not table.is_result]:
@@ -65,7 +100,9 @@ def _walk(
     setup = make_setup({}, filled)
     for path in children:
         if path.is_dir():
-            yield from _walk(path, (*parts, path.name), defaults, above | {folder.resolve()})
+            yield from _walk(
+                path, (*parts, path.name), naming, defaults, above | {folder.resolve()}
+            )
         elif path not in tables and _is_recording(path):
             yield Entry(path, setup)
 
@@ -117,7 +154,7 @@ def _files_below(folder: Path) -> Iterator[Path]:
 def _is_recording(path: Path) -> bool:
     """Whether a file was meant as a recording. A damaged one counts, so that it is reported."""
     suffix = path.suffix.lower()
-    if suffix != ".txt" and re.search("[a-z]", suffix):
+    if suffix not in (".txt", *JSON.suffixes) and re.search("[a-z]", suffix):
         return suffix in FORMAT_OF
     # Notes are kept in such files too, and some loggers name their files by the date alone.
     try:
@@ -125,6 +162,12 @@ def _is_recording(path: Path) -> bool:
             lines = [line for line in file.read(65_536).splitlines() if line.strip()]
     except InputError:
         return suffix == ".txt"
+    if suffix in JSON.suffixes:  # Settings and faultshot's own answers are JSON too.
+        text = "".join(lines)
+        numbers = len(re.findall(r"\d\s*[,}\]]", text))
+        return (
+            numbers >= 2 * SHORTEST_SIGNAL and '"severity"' not in text and '"verdict"' not in text
+        )
     numeric = sum(
         len(re.findall(r"\d", line)) > len(re.findall(r"[^\W\d]", line)) for line in lines
     )

@@ -14,7 +14,14 @@ MAX_WORKBOOK_BYTES = 200 * 10**6
 """A workbook takes tens of times its size in memory. A full sheet of 8 columns is 100 MB."""
 MAX_LOADED_VALUES = 500 * 10**6
 """Samples times channels in one `Recording`: 2 GB, or 2.7 hours of one channel at 51.2 kHz."""
+MAX_JSON_BYTES = 200 * 10**6
+"""Python's numbers take about five times the size of their text."""
+MAX_VARIABLES = 100_000
+"""Separate arrays, numbers and texts in one MAT, HDF5 or JSON file."""
 MAX_SAMPLE_RATE = 10**8
+"""Hz. Acoustic emission is recorded at up to 10 MHz."""
+SHORTEST_SIGNAL = 64
+"""Samples. Fewer give no spectrum. Beside a signal, they are settings or notes."""
 
 
 def check_size(size: int, limit: int) -> None:

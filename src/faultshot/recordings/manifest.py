@@ -8,19 +8,21 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
 from faultshot.errors import InputError
 from faultshot.recordings.columns import COLUMN_NAMED, Quantity, make_setup
+from faultshot.recordings.dates import is_day_first, is_time, parse_time
 from faultshot.recordings.entry import Entry
 from faultshot.recordings.names import as_text, label_key, unit_key, words
-from faultshot.recordings.readers import EXCEL, TEXT, guarded
+from faultshot.recordings.readers import EXCEL, TEXT, format_of, guarded
 from faultshot.recordings.readers.cells import GROUPED, plain
-from faultshot.recordings.readers.encoding import open_text
+from faultshot.recordings.readers.encoding import open_manifest
 
 # Enough of a table to find its header and see what stands below it.
-_HEAD_CHARACTERS = 32_768
+_HEAD_BYTES = 32_768
 _HEAD_ROWS = 200
 _MOST_SHOWN = 50
 _SWALLOWED_ROW = re.compile(r"\n.*\.[A-Za-z]\w{1,6}(?:[\t;,|]|\n)")
@@ -31,6 +33,8 @@ _HEADINGS = {name.replace("_", ""): name for name in COLUMN_NAMED} | {
     "units": "unit",
     "samplingrate": "sample_rate",
 }
+_DATE_HEADINGS = ("date", "datetime", "timestamp")
+"""These stand for `time` in a table that has machines or points, or give a `time` its day."""
 
 Row = Sequence[object]
 
@@ -55,9 +59,10 @@ def find_manifest(path: Path) -> Manifest | None:
     """The manifest in the file at `path`, or None if that is anything else."""
     try:
         with guarded(str(path)):
-            if path.suffix.lower() in EXCEL.suffixes:
-                return _in_workbook(path)
-            return _in_text(path) if path.suffix.lower() in TEXT.suffixes else None
+            if path.suffix.lower() not in (*EXCEL.suffixes, *TEXT.suffixes):
+                return None
+            kind = format_of(path)
+            return _in_workbook(path) if kind is EXCEL else _in_text(path) if kind is TEXT else None
     except InputError:
         return None  # Loading it as a recording will give the reason.
 
@@ -65,23 +70,29 @@ def find_manifest(path: Path) -> Manifest | None:
 def _in_workbook(path: Path) -> Manifest | None:
     from faultshot.recordings.readers.excel import sheets
 
-    for _, rows in sheets(path):
-        if (header := _find_header(rows[:_HEAD_ROWS])) is not None:
+    for name, head in sheets(path, _HEAD_ROWS):
+        if (header := _find_header(head)) is not None:
+            rows = head if len(head) < _HEAD_ROWS else dict(sheets(path))[name]
             return Manifest(path, rows, header, None)
     return None
 
 
 def _in_text(path: Path) -> Manifest | None:
-    def split(text: str, delimiter: str) -> list[list[str]]:
-        return list(csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True))
+    # The headings are ASCII in every encoding, so a recording is ruled out before any decoding.
+    with path.open("rb") as raw:
+        head = raw.read(_HEAD_BYTES).replace(b"\0", b"").decode("ascii", "ignore")
+    if not (re.search("file|path", head, re.IGNORECASE) and _table(path, head)):
+        return None
+    with open_manifest(path) as file:
+        return _table(path, file.read())
 
-    with open_text(path) as file:
-        head = file.read(_HEAD_CHARACTERS)
-        if not re.search("file|path", head, re.IGNORECASE):
-            return None
-        for delimiter in "\t;,|":
-            if (header := _find_header(split(head, delimiter)[:_HEAD_ROWS])) is not None:
-                return Manifest(path, split(head + file.read(), delimiter), header, delimiter)
+
+def _table(path: Path, text: str) -> Manifest | None:
+    for delimiter in "\t;,|":
+        rows = csv.reader(io.StringIO(text, None), delimiter=delimiter, skipinitialspace=True)
+        head = list(islice(rows, _HEAD_ROWS))
+        if (header := _find_header(head)) is not None:
+            return Manifest(path, [*head, *rows], header, delimiter)
     return None
 
 
@@ -127,6 +138,8 @@ def manifest_entries(manifest: Manifest, defaults: Mapping[str, Any]) -> list[En
     columns = _columns(manifest, mistakes)
     doubts = tuple(_misspelt(headings, set(columns.values())))
     decimal = _decimal_mark(manifest, columns)
+    times = _times(manifest, columns)
+    day_first = is_day_first(times.values())
     entries = []
     first_use: dict[object, tuple[int, str]] = {}
     for number, row in enumerate(manifest.rows[manifest.header + 1 :], manifest.header + 2):
@@ -148,10 +161,16 @@ def manifest_entries(manifest: Manifest, defaults: Mapping[str, Any]) -> list[En
             wrong.append("A quote that opens here takes in the rows below. Close or remove it.")
         own: dict[str, Any] = {}
         for index, name in columns.items():
+            cell = times[number] if name == "time" else cells[index]
             try:
-                value = COLUMN_NAMED[name].parse(_with_unit(cells[index], headings[index]), decimal)
+                if name == "time" and is_time(cell):
+                    value = parse_time(cell, day_first)
+                else:
+                    value = COLUMN_NAMED[name].parse(
+                        _with_unit(cell, name, headings[index]), decimal
+                    )
             except ValueError as error:
-                wrong.append(f"{name} {as_text(cells[index])!r} {error}.")
+                wrong.append(f"{name} {as_text(cell)!r} {error}.")
             else:
                 own |= {} if value is None else {name: value}
         if file_column not in filled:
@@ -195,7 +214,25 @@ def _columns(manifest: Manifest, mistakes: list[str]) -> dict[int, str]:
         for name, count in counts.items()
         if count > 1
     ]
+    dates = [index for index, text in enumerate(headings) if text in _DATE_HEADINGS]
+    if dates and "time" not in counts and ("machine" in counts or "point" in counts):
+        columns[dates[0]] = "time"
     return columns
+
+
+def _times(manifest: Manifest, columns: Mapping[int, str]) -> dict[int, object]:
+    """The time in each row, by its number. A time of day is joined with its row's date."""
+    headings = [_heading(cell) for cell in manifest.rows[manifest.header]]
+    own = next((index for index, name in columns.items() if name == "time"), None)
+    if own is None:
+        return {}
+    day = next((index for index, text in enumerate(headings) if text in _DATE_HEADINGS), own)
+    times: dict[int, object] = {}
+    for number, row in enumerate(manifest.rows[manifest.header + 1 :], manifest.header + 2):
+        time, date = (row[index] if index < len(row) else "" for index in (own, day))
+        whole = day == own or is_time(time)
+        times[number] = time if whole else f"{str(date).removesuffix(' 00:00:00')} {time}"
+    return times
 
 
 def _misspelt(headings: Row, present: set[str]) -> Iterator[str]:
@@ -210,12 +247,14 @@ def _misspelt(headings: Row, present: set[str]) -> Iterator[str]:
                 )
 
 
-def _with_unit(cell: object, heading: object) -> object:
+def _with_unit(cell: object, name: str, heading: object) -> object:
     """A bare number with its heading's unit, so that `25.6` below `sample rate (kHz)` is right."""
-    kind = COLUMN_NAMED[_HEADINGS[_heading(heading)]].kind
+    kind = COLUMN_NAMED[name].kind
     unit = re.search(r"[(\[](.+)[)\]]", str(heading))
-    if not (unit and isinstance(kind, Quantity) and str(cell).strip()[-1:].isdigit()):
+    if not (unit and str(cell).strip()[-1:].isdigit()):
         return cell
+    if not isinstance(kind, Quantity):
+        return f"{cell} {unit[1]}" if name == "sensitivity" and "/" not in str(cell) else cell
     known = unit_key(unit[1]) in {*kind.units, "hz", "khz", "cpm", "samples", "rad/s"}
     return f"{cell} {unit[1]}" if known and kind.units.get(unit_key(unit[1])) != 1 else cell
 

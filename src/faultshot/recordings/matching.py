@@ -31,7 +31,7 @@ def match_channels(recording: Recording, wanted: tuple[str, ...]) -> Recording:
         names = listed(name for name in recording.dead if label_key(name) in flat)
         raise InputError(
             f"{recording.file} is flat in channel {names}, which the model needs. Check the "
-            "sensor and its cable, or choose another channel with --channel."
+            "sensor and its cable, or choose another channel with `channel`."
         )
     rows = None
     if len(have) > 1 and len(wanted) > 1:
@@ -44,7 +44,7 @@ def match_channels(recording: Recording, wanted: tuple[str, ...]) -> Recording:
         which = "ones, in that order," if len(wanted) > 1 else "one"
         raise InputError(
             f"{recording.file} has {_counted(have)}, but the model was trained on "
-            f"{_counted(wanted)}. Choose the matching {which} with --channel."
+            f"{_counted(wanted)}. Choose the matching {which} with `channel`."
         )
     if rows != list(range(len(have))):
         recording = take_channels(recording, rows)

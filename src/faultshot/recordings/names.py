@@ -4,34 +4,41 @@ import numbers
 import re
 import unicodedata
 from collections.abc import Iterable
+from functools import lru_cache
+
+from faultshot.machine.units import parse_unit
 
 SECONDS_IN = {
-    **dict.fromkeys(["s", "sec", "secs", "second", "seconds"], 1.0),
+    **dict.fromkeys(["s", "sec", "secs", "second", "seconds", "sek"], 1.0),
     **dict.fromkeys(["ms", "msec", "millis", "millisecond", "milliseconds"], 1e-3),
     **dict.fromkeys(["us", "usec", "micros", "microsecond", "microseconds"], 1e-6),
-    **dict.fromkeys(["ns", "nanosecond", "nanoseconds"], 1e-9),
+    **dict.fromkeys(["ns", "nsec", "nanos", "nanosecond", "nanoseconds"], 1e-9),
     **dict.fromkeys(["min", "minutes"], 60.0),
 }
-VIBRATION_UNITS = (
-    {"g", "gs", "g's", "gn", "mg"}
-    | {"m/s2", "ms2", "ms-2", "m/s/s", "m/sec2", "mm/s2", "in/s2"}
-    | {"m/s", "mm/s", "um/s", "in/s", "ips", "um", "mil", "mils"}
+TIME_WORDS = (
+    {"t", "time", "times", "timestamp", "timestamps", "datetime", "elapsed"}
+    | {"zeit", "temps", "tiempo", "tempo", "tijd", "czas", "время", "时间", "時間", "시간"}
+    | {"s", "sec", "secs", "seconds", "ms", "millis", "micros"}
 )
 RPM_UNITS = {"rpm", "1/min", "r/min", "rev/min", "u/min", "min-1", "tr/min"}
 FREQUENCY_UNITS = {"hz", "khz", "cpm", "order", "orders"}
-OTHER_UNITS = (
+ANGLE_UNITS = {"rev", "revs", "revolution", "revolutions", "turns", "deg", "degrees", "°", "rad"}
+OTHER_UNITS = ANGLE_UNITS | (
     {"n", "kn", "newton", "newtons", "lbf", "nm", "pa", "kpa", "mpa", "bar", "psi", "db"}
-    | {"a", "ma", "amps", "w", "kw", "%", "deg", "°", "rad", "rad/s"}
+    | {"a", "ma", "amps", "w", "kw", "%", "rad/s", "deg/s", "°/s", "dps", "ut", "hpa"}
     | {"°c", "°f", "degc", "degf", "c", "f", "k"}
 )
 _UNITS = frozenset(
-    {*SECONDS_IN, *VIBRATION_UNITS, *RPM_UNITS, *FREQUENCY_UNITS, *OTHER_UNITS}
+    {*SECONDS_IN, *RPM_UNITS, *FREQUENCY_UNITS, *OTHER_UNITS}
     | {"v", "mv", "volt", "volts", "mm", "m", "counts", "eu"}
 )
+_FREQUENCY_WORDS = {"f", "freq", "freqs", "frequency", "frequencies", "frequenz", "hz", "order"}
+_ANGLE_WORDS = ANGLE_UNITS | {"angle", "angular", "theta", "rotations", "winkel", "umdrehungen"}
 # After an underscore most short units are more often something else: `phase_a`, `sensor_c`.
 _SUFFIX_UNITS = frozenset({*SECONDS_IN, "g", "mg", "ms2", "hz"} - {"min"})
 
 
+@lru_cache(maxsize=4096)
 def label_key(text: str) -> str:
     """Equal for labels that differ only in case, spaces or Unicode form."""
     folded = unicodedata.normalize("NFKC", unicodedata.normalize("NFKC", text).casefold())
@@ -53,6 +60,11 @@ def words(name: str) -> list[str]:
     return re.findall(r"[^\W\d_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).casefold())
 
 
+def own_words(name: str) -> list[str]:
+    """The words of a variable's own name. Those of the struct around it describe the run."""
+    return words(re.split(r"[./](?=\D)", name)[-1])
+
+
 def unit_key(unit: str | None) -> str:
     """Equal for spellings of one unit, such as `[m/s²]` and `m/s^2`."""
     return re.sub(r"[\^*·.()\[\]]", "", label_key(unit or "")).replace("\u03bc", "u")
@@ -60,7 +72,23 @@ def unit_key(unit: str | None) -> str:
 
 def is_unit(text: str) -> bool:
     """Whether `text` is a unit that instruments commonly write."""
-    return unit_key(text) in _UNITS
+    return unit_key(text) in _UNITS or is_motion(text)
+
+
+def is_motion(unit: str | None) -> bool:
+    """Whether `unit` is one of acceleration, velocity or a displacement as small as vibration."""
+    return bool(parse_unit(unit)) or unit_key(unit) in ("ms2", "um", "mil", "mils")
+
+
+def axis_unit(name: str, unit: str | None) -> str | None:
+    """The unit of time, frequency or angle that an axis's unit or name shows, if any."""
+    name, in_name = split_unit(name)
+    for text in (unit, in_name):
+        if unit_key(text) in {*SECONDS_IN, *FREQUENCY_UNITS, *ANGLE_UNITS}:
+            return text
+    if not _FREQUENCY_WORDS.isdisjoint(own_words(name)):
+        return "Hz"
+    return None if _ANGLE_WORDS.isdisjoint(own_words(name)) else "angle"
 
 
 def split_unit(heading: str) -> tuple[str, str | None]:

@@ -7,7 +7,7 @@ from typing import Literal
 import numpy as np
 
 from faultshot.arrays import BoolArray, FloatArray
-from faultshot.recordings.names import OTHER_UNITS, RPM_UNITS, VIBRATION_UNITS, unit_key, words
+from faultshot.recordings.names import OTHER_UNITS, RPM_UNITS, is_motion, own_words, unit_key, words
 from faultshot.recordings.readers.contents import Track
 
 Role = Literal["vibration", "tachometer", "speed", "time", "other", "flat", "unclear"]
@@ -19,7 +19,7 @@ _VIBRATION = r"acc[xyz]?|ac+el\w*|accél\w*|vib\w*|beschleunigung|schwing\w*|振
 _SPEED = r"rpm|speed|drehzahl|vitesse|转速"
 _OTHER = (
     r"temp|temperatur\w*|current|strom|torque|force|pressure|power|flow|humidity|angle|"
-    r"mic|microphone|sound|acoustic|gyro\w*"
+    r"mic|microphone|sound|acoustic|gyro\w*|magnet\w*|stress|strain"
 )
 # These name columns that describe a run, but are also part of names like `outer_fault`.
 _TAG = (
@@ -31,24 +31,33 @@ _SENSOR = (
     r"[xyz]|a[xyz]|de|nde|fe|ba|radial|axial|tangential|horiz\w*|vert\w*|vel|velocity|disp\w*|"
     r"ch|chan|channel|ai|sensor"
 )
-# With fewer samples, a shape says little.
+_MAGNITUDE = r"abs|absolute|mag|magnitude|norm|resultant|total|svm|betrag"
+_MAGNITUDE_ERROR = 0.2
+"""How far rounding may move a magnitude from that of its axes, as a share of its own spread."""
 _SHORTEST = 256
+"""Samples. With fewer, a shape says little."""
 
 
 def meaning(track: Track) -> Meaning | None:
     """What a track's name and unit say that it is, if anything."""
     # In `run_1500rpm` or `load2.acc`, the number and the struct describe the run.
     name = re.sub(r"(?i)(?<![a-z\d])\d+[ _]?rpm|rpm[ _]?\d{3,}", "", track.name)
-    parts, unit = words(re.split(r"[./](?=\D)", name)[-1]), unit_key(track.unit)
+    parts, unit = own_words(name), unit_key(track.unit)
+    # A stated quantity outweighs a name, which is free text. Motion is the default of many writers.
+    stated = words(track.quantity)
+    is_other = any(re.fullmatch(f"{_SPEED}|{_OTHER}", word) for word in stated)
+    named_other = any(re.fullmatch(f"{_SPEED}|{_OTHER}", word) for word in parts)
+    parts = stated if is_other else parts if named_other else parts + stated
+    moves = is_motion(track.unit)
 
     def says(pattern: str) -> bool:
         return any(re.fullmatch(pattern, word) for word in parts)
 
-    if says(_TACHOMETER) and not (says("trigger|trig") and unit in VIBRATION_UNITS | OTHER_UNITS):
+    if says(_TACHOMETER) and not (says("trigger|trig") and (moves or unit in OTHER_UNITS)):
         return "tachometer"
     if unit in RPM_UNITS:
         return "speed"
-    if unit in VIBRATION_UNITS or (says(_VIBRATION) and unit not in OTHER_UNITS):
+    if moves or (says(_VIBRATION) and unit not in OTHER_UNITS):
         return "vibration"
     if says(_SPEED):
         return "speed"
@@ -71,6 +80,13 @@ def assign_roles(tracks: Sequence[Track], probes: Sequence[FloatArray]) -> list[
     shapes = [shape(values) for values in probes]
     offsets = [_offset(values) for values in probes]
     roles = [_role(*facts) for facts in zip(meanings, shapes, offsets, strict=True)]
+    for index, track in enumerate(tracks):
+        if meanings[index] == "vibration" and is_motion(track.unit) and shapes[index] != "flat":
+            roles[index] = "vibration"  # However rough or smooth: that is for the diagnosis.
+        if meanings[index] == "speed" and roles[index] == "unclear" and track.quantity:
+            roles[index] = "speed"
+        if shapes[index] != "flat" and _is_magnitude(index, tracks, probes):
+            roles[index] = "other"
     live = [index for index, role in enumerate(roles) if role == "vibration"]
     for index in live:
         if meanings[index] == "vibration":
@@ -84,6 +100,28 @@ def assign_roles(tracks: Sequence[Track], probes: Sequence[FloatArray]) -> list[
         if strange_name or lone_tone or like_rpm:
             roles[index] = "unclear"
     return roles
+
+
+def _is_magnitude(index: int, tracks: Sequence[Track], probes: Sequence[FloatArray]) -> bool:
+    """Whether a track is computed from others, as the length of a phone's three axes is."""
+    values = probes[index]
+    if len(tracks) < 3 or values.min() < 0:
+        return False
+    if any(re.fullmatch(_MAGNITUDE, word) for word in own_words(tracks[index].name)):
+        return True
+    head = values[:_SHORTEST]
+    for count in (3, 2):
+        for first in range(max(0, index - 12), min(index + 2, len(tracks) - count + 1)):
+            axes = probes[first : first + count]
+            if not first <= index < first + count and all(len(a) == len(values) for a in axes):
+                length = np.hypot.reduce([axis[:_SHORTEST] for axis in axes])
+                if (
+                    (length - head).std()
+                    < _MAGNITUDE_ERROR * head.std()
+                    > abs(np.mean(length - head))
+                ):
+                    return True
+    return False
 
 
 def _role(named: Meaning | None, form: Shape, offset: float) -> Role:

@@ -6,11 +6,11 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from faultshot.arrays import BoolArray, FloatArray, IntArray
+from faultshot.recordings.limits import SHORTEST_SIGNAL
 from faultshot.recordings.matching import take_channels
 from faultshot.recordings.problems import Problem
 from faultshot.recordings.recording import Recording
 
-_FEWEST_SAMPLES = 64
 # Past this share of clipped samples, the impacts that carry the diagnosis are mostly cut off.
 _MOST_CLIPPED = 0.05
 _MOST_MISSING = 0.1
@@ -50,7 +50,7 @@ def screen(recording: Recording) -> Screening:
     """
     problems = list(recording.problems)
     count, samples = recording.signal.shape
-    if samples < _FEWEST_SAMPLES:
+    if samples < SHORTEST_SIGNAL:
         text = f"It holds only {samples} samples. Record a second or more."
         return Screening(recording, (*problems, Problem(text, fatal=True)))
     signal, dead = recording.signal, {}
@@ -144,7 +144,7 @@ def _gap_problem(gaps: BoolArray, subject: str, seconds: float) -> Problem:
         f"({100 * share:.2g}% of its samples)"
     )
     if share > _MOST_MISSING or wide > max(_MOST_GAPS, _MOST_GAPS_A_SECOND * seconds):
-        advice = "Record it again, or choose a whole part with --start and --stop."
+        advice = "Record it again, or choose a whole part with `start` and `stop`."
         return Problem(f"{subject} is missing too much: it has {what}. {advice}", fatal=True)
     return Problem(f"{subject} has {what}, now filled in.")
 

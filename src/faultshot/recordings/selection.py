@@ -1,23 +1,29 @@
 """Which channels and samples of an open file make up its recording."""
 
+import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 
 import numpy as np
 
 from faultshot.recordings.channels import Channel, Survey, rates_agree
 from faultshot.recordings.limits import MAX_LOADED_VALUES
-from faultshot.recordings.names import listed, unit_key
+from faultshot.recordings.names import is_motion, listed, unit_key
 from faultshot.recordings.problems import Problem, Refusal
 from faultshot.recordings.recording import Recording
-from faultshot.recordings.roles import meaning
+from faultshot.recordings.roles import Role, meaning
 from faultshot.recordings.setup import Setup
 
-# More than this are likelier to be windows cut from one signal than sensors on one machine.
 _MOST_UNCHOSEN = 16
-# Channels of one acquisition end a little apart when it is cut off in mid-write.
+"""More channels are likelier to be windows cut from one signal than sensors on one machine."""
 _LENGTH_SLACK = 0.1
+"""Channels of one acquisition end this share apart when it is cut off in mid-write."""
+_RUN = re.compile(
+    r"(?i)(?<![a-z])(?:run|test|trial|meas|measurement|rec|record|recording|take|exp|case|rep"
+    r"|shot|sweep|capture|load)[ _-]?\d+|\d+[ _]?rpm|^(?!ch|ai)[a-z]\d{3,}(?=[_./])"
+)
+"""The part of a name that numbers a run, as in `acc_run2`, `de_1500rpm` or `X098_DE_time`."""
 
 
 @dataclass(frozen=True)
@@ -42,6 +48,14 @@ class Selection:
         """The samples from the user's start to their stop."""
         return self._clip(range(self.samples), self.setup.start, self.setup.stop)
 
+    def role(self, channel: Channel) -> Role:
+        """What a channel of the file was taken for."""
+        if channel is self.tach:
+            return "tachometer"
+        role = self.survey.role(channel)
+        taken = role == "unclear" or (role != "flat" and not self.setup.channel)
+        return "vibration" if taken and channel in self.channels else role
+
     def between(self, start: float, stop: float) -> range:
         """The samples of `span` between two times, in seconds from the start of the file."""
         return self._clip(self.span, start, stop)
@@ -58,7 +72,7 @@ class Selection:
         if len(span) * len(self.channels) > MAX_LOADED_VALUES:
             raise Refusal(
                 f"is too long to hold in memory at once: over {MAX_LOADED_VALUES:,} values. "
-                "Choose a part with --start and --stop."
+                "Choose a part with `start` and `stop`."
             )
         wanted = [*self.channels, *([self.tach] if self.tach else [])]
         rows = self.survey.contents.read([channel.track for channel in wanted], span)
@@ -74,7 +88,7 @@ class Selection:
             tach=tach,
             pulses_per_rev=setup.pulses_per_rev or 1,
             channels=tuple(channel.name for channel in self.channels),
-            units=tuple(channel.track.unit for channel in self.channels),
+            units=tuple(channel.stated_unit(setup.unit) for channel in self.channels),
             file=self.file,
             calibrated=bool(self.base and self.base.calibrated),
             offset=self._origin + span.start / self.sample_rate,
@@ -100,7 +114,7 @@ class Selection:
             )
             raise Refusal(
                 f"runs from {first:g} to {last:g} s, so it has nothing from {start or 0:g} s"
-                f"{'' if stop is None else f' to {stop:g} s'}. Correct start and stop."
+                f"{'' if stop is None else f' to {stop:g} s'}. Correct `start` and `stop`."
             )
         return clipped
 
@@ -117,15 +131,15 @@ def select(survey: Survey, setup: Setup, *, file: str, base: Recording | None) -
     elif base and base.chosen:
         channels = [channel for channel in survey.channels if channel is not tach]
     else:
-        channels, dead = _vibration(survey, tach)
+        channels, dead = _vibration(survey, tach, setup)
     problems += [Problem(f"Channel {c.name} is flat, and was left out.") for c in dead]
     if not setup.channel and len(channels) + len(dead) + bool(tach) < len(survey.channels):
         problems += [
-            Problem(f"Channel {c.name} changes too slowly to be vibration, and was left out.")
+            Problem(f"Channel {c.name} does not look like a sensor's vibration, and was left out.")
             for c in survey.channels
-            if survey.role(c) == "other" and meaning(c.track) in ("sensor", None) and c is not tach
+            if survey.role(c) == "other" and _is_candidate(c) and c not in (tach, *channels)
         ]
-    problems += _doubts(channels, setup)
+    problems += _doubts(survey, channels, setup)
     rpm = setup.rpm or survey.stated_rpm()
     if tach is None and not (base and base.tach is not None) and (setup.pulses_per_rev or not rpm):
         pulses = [
@@ -134,12 +148,12 @@ def select(survey: Survey, setup: Setup, *, file: str, base: Recording | None) -
         if len(pulses) == 1 and setup.pulses_per_rev:
             tach = pulses[0]
         elif pulses:
-            advice = "To use it, pass --tach-channel and --pulses-per-rev."
+            advice = "To use it, set `tach_channel` and `pulses_per_rev`."
             problems.append(Problem(f"Channel {pulses[0].name} looks like a tachometer. {advice}"))
     if tach and meaning(tach.track) == "speed" and survey.role(tach) == "speed":
         raise Refusal(
             f"holds a speed in channel {tach.name}, not a tachometer's pulses. "
-            "Leave out --tach-channel, and pass --rpm."
+            "Leave out `tach_channel`, and set `rpm`."
         )
     used = [*channels, *([tach] if tach else [])]
     sample_rate = _sample_rate(survey, used, setup.sample_rate)
@@ -156,7 +170,7 @@ def select(survey: Survey, setup: Setup, *, file: str, base: Recording | None) -
         setup.stop
         and setup.stop > (end := (base.start if base else 0) + samples / sample_rate) * 1.01
     ):
-        problems.append(Problem(f"The file ends at {end:.4g} s, before stop ({setup.stop:g} s)."))
+        problems.append(Problem(f"The file ends at {end:.4g} s, before `stop` ({setup.stop:g} s)."))
     names = (*(base.dead if base else ()), *(channel.name for channel in dead))
     found = tuple(dict.fromkeys(problems))
     return Selection(
@@ -166,15 +180,22 @@ def select(survey: Survey, setup: Setup, *, file: str, base: Recording | None) -
 
 def _ask(survey: Survey, cause: str) -> Refusal:
     return Refusal(
-        f"holds {cause}: {survey.describe()}. Choose with --channel, or add a channel column."
+        f"holds {cause}: {survey.describe()}. Choose with `channel`, or add a channel column."
     )
 
 
-def _vibration(survey: Survey, tach: Channel | None) -> tuple[list[Channel], list[Channel]]:
+def _is_candidate(channel: Channel) -> bool:
+    """Whether nothing in a channel's name or unit speaks against vibration."""
+    return meaning(channel.track) in ("vibration", "sensor", None)
+
+
+def _vibration(
+    survey: Survey, tach: Channel | None, setup: Setup
+) -> tuple[list[Channel], list[Channel]]:
     """The channels to use where the user chose none, and the flat ones that are left out."""
     others = [channel for channel in survey.channels if channel is not tach]
     if not others:
-        raise Refusal("holds only the tachometer's channel. Check tach_channel.")
+        raise Refusal("holds only the tachometer's channel. Check `tach_channel`.")
     if len(others) == 1 and meaning(others[0].track) not in ("speed", "tachometer"):
         return others, []  # Whatever is wrong with it, `screen` says so more exactly.
     roles = {channel: survey.role(channel) for channel in others}
@@ -183,22 +204,49 @@ def _vibration(survey: Survey, tach: Channel | None) -> tuple[list[Channel], lis
     if not live and dead:
         return dead, []
     if not live:
-        raise _ask(survey, "no channel that looks like vibration")
+        # A very rough machine looks like pulses, and a standing one like a slow trend.
+        live = [c for c in others if _is_candidate(c) and roles[c] != "time"]
+        if not live or (len(live) > 1 and not _is_calibrated(setup)):
+            raise _ask(survey, "no channel that looks like vibration")
     if len(live) > _MOST_UNCHOSEN:
         raise _ask(survey, f"{len(live)} channels, too many to use unasked")
-    if len(live) > 1 and any(roles[channel] == "unclear" for channel in live):
+    unclear = [channel for channel in live if roles[channel] == "unclear"]
+    settled = _is_calibrated(setup) and all(meaning(c.track) == "sensor" for c in unclear)
+    if len(live) > 1 and unclear and not settled:
         raise _ask(survey, "channels that may or may not be vibration")
-    if len({channel.track.group for channel in live}) > 1:
-        endings = {channel.name.replace("/", ".").rpartition(".")[2] for channel in live}
-        if len(endings) < len(live) or any(meaning(c.track) is None for c in live):
-            raise _ask(survey, "signals that may be separate recordings")
+    if _may_be_separate(live):
+        raise _ask(survey, "signals that may be separate recordings")
     return live, dead
 
 
-def _doubts(channels: Sequence[Channel], setup: Setup) -> list[Problem]:
+def _is_calibrated(setup: Setup) -> bool:
+    """Whether the user says that the file's signals are motion."""
+    return bool(setup.sensitivity) or is_motion(setup.unit)
+
+
+def _may_be_separate(channels: Sequence[Channel]) -> bool:
+    """Whether the file, the names or the grouping suggest that signals are from several runs."""
+    runs = {tuple(_RUN.findall(channel.track.name.casefold())) for channel in channels} - {()}
+    if len(runs) > 1 or len({channel.track.run for channel in channels}) > 1:
+        return True
+    if len({channel.track.group for channel in channels}) == 1:
+        return False
+    # `before/acc` and `after/acc` are two runs. `x.data` and `y.data` are two axes.
+    names = [re.sub(r"(?i)[./](data|values|samples)$", "", c.track.name) for c in channels]
+    endings = {re.split(r"[./]", name)[-1] for name in names}
+    unknown = (
+        meaning(replace(c.track, name=n)) is None for c, n in zip(channels, names, strict=True)
+    )
+    return len(endings) < len(channels) or any(unknown)
+
+
+def _doubts(survey: Survey, channels: Sequence[Channel], setup: Setup) -> list[Problem]:
     problems = []
     for channel in channels:
-        unit = channel.track.unit
+        unit = channel.stated_unit(setup.unit)
+        if len(channels) > 1 and not setup.channel and survey.role(channel) == "unclear":
+            text = f"Channel {channel.name} may not be vibration. If it is not, set `channel`."
+            problems.append(Problem(text))
         if meaning(channel.track) in ("speed", "tachometer", "other"):
             text = f"Channel {channel.name} was used, though its name or unit is not of vibration."
             problems.append(Problem(text))
@@ -221,6 +269,6 @@ def _sample_rate(survey: Survey, channels: Sequence[Channel], given: float | Non
         unclear = any(channel.axis_step for channel in channels)
         raise Refusal(
             f"does not state its sample rate{' or the unit of its time column' * unclear}. "
-            "Pass --sample-rate, or add a sample_rate column."
+            "Set `sample_rate`, or add a sample_rate column."
         )
     return known[0]

@@ -3,14 +3,14 @@
 import os
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, TypeAlias
 
 from faultshot.errors import InputError, UsageError
 from faultshot.recordings.columns import make_setup, parse_options
 from faultshot.recordings.entry import Entry
-from faultshot.recordings.folders import folder_entries
+from faultshot.recordings.folders import folder_entries, place_of, plant_entries
 from faultshot.recordings.manifest import find_manifest, manifest_entries
 from faultshot.recordings.names import label_key
 from faultshot.recordings.public.entries import PREFIX, public_entries
@@ -26,7 +26,33 @@ def resolve(source: Source, **columns: object) -> list[Entry]:
     `columns` are the manifest's columns, and fill in for recordings without a value. No signal
     is read yet, so a recording that is missing or damaged fails only when it is loaded.
     """
-    entries = list(_entries(source, parse_options(columns)))
+    return _checked(list(_entries(source, parse_options(columns), None)))
+
+
+def resolve_readings(
+    source: Source, *, within: str | os.PathLike[str] | None = None, **columns: object
+) -> list[Entry]:
+    """As `resolve`, for a plant: a folder is `machine/point/file`, and gives no labels.
+
+    Where `source` lies in a folder of that layout, such as a file that has just arrived in it,
+    `within` is that folder.
+    """
+    return _checked(list(_entries(source, parse_options(columns), _Plant(within))))
+
+
+@dataclass(frozen=True)
+class _Plant:
+    """Marks a source as a plant's readings."""
+
+    within: str | os.PathLike[str] | None
+
+    def folders(self, folder: Path) -> tuple[str, ...]:
+        """The names of the folders from `within` down to `folder`."""
+        own, top = folder.resolve(), Path(self.within or folder).resolve()
+        return own.relative_to(top).parts if own.is_relative_to(top) else ()
+
+
+def _checked(entries: list[Entry]) -> list[Entry]:
     if not entries:
         raise UsageError("No recordings were given. Name a file, a folder or a manifest.")
     # Alone, a missing path that may have been a folder is a slip of the call, not a bad recording.
@@ -50,7 +76,7 @@ def read(path: str | os.PathLike[str], **columns: object) -> Recording:
     return entries[0].load()
 
 
-def _entries(source: Source, defaults: Mapping[str, Any]) -> Iterator[Entry]:
+def _entries(source: Source, defaults: Mapping[str, Any], plant: _Plant | None) -> Iterator[Entry]:
     if isinstance(source, Entry):
         yield source.filled_in(make_setup({}, defaults))
     elif isinstance(source, Recording):
@@ -60,21 +86,32 @@ def _entries(source: Source, defaults: Mapping[str, Any]) -> Iterator[Entry]:
     elif isinstance(source, str | os.PathLike):
         if not os.fspath(source):
             raise UsageError("An empty path was given. Name a file, a folder or a manifest.")
-        path = Path(source)
-        if os.path.isdir(path):  # noqa: PTH112 - Path.is_dir raises on a name that is too long.
-            yield from _within(path, folder_entries(path, defaults))
-        elif manifest := find_manifest(path):
-            yield from _within(path.parent, manifest_entries(manifest, defaults))
-        else:
-            yield Entry(path, make_setup({}, defaults))
+        yield from _at_path(Path(source), defaults, plant)
     elif isinstance(source, Iterable) and not isinstance(source, bytes | Mapping):
         for part in source:
-            yield from _entries(part, defaults)
+            yield from _entries(part, defaults, plant)
     else:
         raise UsageError(
             f"A source is a path, a Recording or a list of these, not {type(source).__name__}. "
             "Wrap an array as Recording(array, sample_rate)."
         )
+
+
+def _at_path(path: Path, defaults: Mapping[str, Any], plant: _Plant | None) -> Iterator[Entry]:
+    is_folder = os.path.isdir(path)  # noqa: PTH112 - Path.is_dir raises on a name that is too long.
+    folder = path if is_folder else path.parent
+    above = plant.folders(folder) if plant else ()
+    if is_folder:
+        entries = plant_entries(path, defaults, above) if plant else folder_entries(path, defaults)
+    else:
+        filled = {**defaults, **{k: name for k, name in place_of(above, defaults).items() if name}}
+        manifest = find_manifest(path)
+        entries = (
+            manifest_entries(manifest, filled)
+            if manifest
+            else [Entry(path, make_setup({}, filled))]
+        )
+    return _within(folder.joinpath(*[".."] * len(above)), entries)
 
 
 def _within(folder: Path, entries: Iterable[Entry]) -> Iterator[Entry]:

@@ -12,6 +12,7 @@ from pathlib import Path
 from types import ModuleType
 
 from faultshot.errors import InputError, UsageError
+from faultshot.extras import needing
 from faultshot.recordings.public.sets import PUBLIC_SETS
 
 Consent = Callable[[str], None]
@@ -64,13 +65,8 @@ def provide(name: str) -> Path:
 
 
 def _library() -> ModuleType:
-    try:
+    with needing("public", "Reading public:NAME"):
         return import_module("bearing_datasets")
-    except ImportError:
-        raise UsageError(
-            "public:NAME needs the package bearing-datasets. Install faultshot with its extra "
-            "`public`."
-        ) from None
 
 
 def _clear_download(name: str, root: Path) -> None:

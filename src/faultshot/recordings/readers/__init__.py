@@ -1,11 +1,17 @@
-"""The table of file formats. Each has a module whose `read(path, stack)` gives `Contents`."""
+"""The table of file formats. Each has a module whose `read(path, stack)` gives `Contents`.
+
+Its `read_time(path, stack)` gives the time of recording that the file states, or None. That is
+a text, a number or a date for `parse_time`, and is found without decoding a long signal.
+"""
 
 import importlib
+import re
 import warnings
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
+from types import ModuleType
 
 from faultshot.errors import FaultshotError, InputError
 from faultshot.recordings import limits
@@ -20,23 +26,45 @@ class Format:
     name: str
     module: str
     suffixes: tuple[str, ...]
+    signature: bytes = b"(?!)"
+    """The pattern of a file's first bytes."""
     max_bytes: int = limits.MAX_STREAMED_BYTES
 
+    @property
+    def reader(self) -> ModuleType:
+        return importlib.import_module(f"{__name__}.{self.module}")
 
+
+_HEAD_BYTES = 1024
 TEXT = Format("delimited text", "text", (".csv", ".tsv", ".txt", ".dat", ".asc"))
+JSON = Format(
+    "JSON", "json", (".json", ".jsonl"), rb'\s*(\{\s*"|\[\s*[-\[{\d])', limits.MAX_JSON_BYTES
+)
 EXCEL = Format(
-    "Excel", "excel", (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"), limits.MAX_WORKBOOK_BYTES
+    "Excel",
+    "excel",
+    (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"),
+    rb"PK\x03\x04|\xd0\xcf\x11\xe0",
+    limits.MAX_WORKBOOK_BYTES,
 )
 FORMATS = (
-    Format("WAV", "audio", (".wav", ".wave", ".w64", ".rf64")),
-    Format("FLAC", "audio", (".flac",)),
-    Format("MAT", "matlab", (".mat",)),
-    Format("TDMS", "tdms", (".tdms",)),
-    Format("UFF", "uff", (".uff", ".unv", ".uff58"), limits.MAX_WHOLE_BYTES),
-    Format("LVM", "lvm", (".lvm",)),
-    Format("NPY", "npy", (".npy",)),
-    Format("NPZ", "npz", (".npz",), limits.MAX_WHOLE_BYTES),
-    Format("Parquet", "parquet", (".parquet", ".pq")),
+    Format("WAV", "audio", (".wav", ".wave", ".w64", ".rf64"), rb"(RIF[FX]|RF64)....WAVE|riff\."),
+    Format("FLAC", "audio", (".flac",), rb"fLaC"),
+    Format("MAT", "matlab", (".mat",), rb"MATLAB \d\.\d MAT-file"),
+    Format("HDF5", "hdf5", (".h5", ".hdf5", ".hdf"), rb"\x89HDF"),
+    Format("TDMS", "tdms", (".tdms",), rb"TDSm"),
+    Format(
+        "UFF",
+        "uff",
+        (".uff", ".unv", ".uff58", ".ufb", ".bunv"),
+        rb"\s*    -1 *\r?\n {2,4}\d{2,4}[b\s].*[A-Za-z]",
+        limits.MAX_WHOLE_BYTES,
+    ),
+    Format("LVM", "lvm", (".lvm",), rb"LabVIEW Measurement"),
+    Format("NPY", "npy", (".npy",), rb"\x93NUMPY"),
+    Format("NPZ", "npz", (".npz",), rb"PK\x03\x04.{26}[ -~]+\.npy", limits.MAX_WHOLE_BYTES),
+    Format("Parquet", "parquet", (".parquet", ".pq"), rb"PAR1"),
+    JSON,
     EXCEL,
     TEXT,
 )
@@ -44,17 +72,35 @@ FORMAT_OF = {suffix: kind for kind in FORMATS for suffix in kind.suffixes}
 FORMAT_NAMES = ", ".join(kind.name for kind in FORMATS)
 
 
-def open_contents(path: Path, stack: ExitStack) -> Contents:
-    """Open a file until `stack` closes. One with an unknown suffix is tried as text."""
-    kind = FORMAT_OF.get(path.suffix.lower(), TEXT)
+def format_of(path: Path) -> Format:
+    """The format that a file's first bytes show. The suffix decides only where they show none."""
     size = path.stat().st_size
     if not path.is_file():
         raise Refusal("is not an ordinary file. Save the recording to a file, and name that.")
     if not size:
         raise Refusal("is empty. Copy or export it again.")
+    with path.open("rb") as file:
+        head = file.read(_HEAD_BYTES).removeprefix(b"\xef\xbb\xbf")
+    if head.startswith((b"\xff\xfe", b"\xfe\xff")):  # UTF-16.
+        head = head[2:].replace(b"\0", b"")
+    named = FORMAT_OF.get(path.suffix.lower(), TEXT)
+    kind = next((kind for kind in FORMATS if re.match(kind.signature, head, re.DOTALL)), None)
+    if kind is None:
+        is_text = b"\0" not in head and not re.search(named.signature, head, re.DOTALL)
+        kind = TEXT if is_text else named
     limits.check_size(size, kind.max_bytes)
-    path.open("rb").close()  # Libraries word a lack of permission as if the file were damaged.
-    contents: Contents = importlib.import_module(f"{__name__}.{kind.module}").read(path, stack)
+    return kind
+
+
+def stated_time(path: Path) -> object:
+    """The time of recording in a file's header, for `parse_time`. None if it states none."""
+    with ExitStack() as stack:
+        return format_of(path).reader.read_time(path, stack)
+
+
+def open_contents(path: Path, stack: ExitStack) -> Contents:
+    """Open a file until `stack` closes."""
+    contents: Contents = format_of(path).reader.read(path, stack)
     tracks = [track for track in contents.tracks if track.samples]
     if not tracks:
         raise Refusal("holds no signal. Export the time waveform as real numbers.")
@@ -82,6 +128,6 @@ def guarded(name: str) -> Iterator[None]:
             raise InputError(f"{name} could not be read: {error.strerror}.") from error
         detail = " ".join(str(error).split())[:200].rstrip(".") or type(error).__name__
         raise InputError(
-            f"{name} is damaged, cut short, or not the format that its suffix says ({detail}). "
+            f"{name} is damaged, cut short, or not in a known format ({detail}). "
             "Copy or export it again."
         ) from error

@@ -14,6 +14,8 @@ from faultshot.recordings.readers.contents import Contents, Track, cut_short
 _EXACT_IN_FLOAT32 = frozenset({"PCM_S8", "PCM_U8", "PCM_16", "PCM_24", "FLOAT"})
 # Bytes that a tag editor may append without mending the header.
 _TRAILING_TAGS = 4096
+_HEADER_BYTES = 2**14
+_BROADCAST_TIME = re.compile(rb"(?s)bext.{324}(\d{4}).(\d\d).(\d\d)(\d\d).(\d\d).(\d\d)")
 
 
 def read(path: Path, stack: ExitStack) -> Contents:
@@ -38,6 +40,15 @@ def read(path: Path, stack: ExitStack) -> Contents:
         for column in range(sound.channels)
     ]
     return Contents(tracks, problems=tuple(problems), has_axes=False)
+
+
+def read_time(path: Path, stack: ExitStack) -> object:
+    """From a broadcast WAV's `bext` chunk (EBU Tech 3285), or else from the date tag."""
+    with path.open("rb") as file:
+        stamp = _BROADCAST_TIME.search(file.read(_HEADER_BYTES))
+    if stamp:
+        return (b"%s-%s-%s %s:%s:%s" % stamp.groups()).decode()
+    return stack.enter_context(soundfile.SoundFile(path)).date
 
 
 def _header_is_wrong(log: str, size: int) -> bool:

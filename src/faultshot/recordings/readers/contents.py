@@ -32,6 +32,14 @@ class Track:
     unit: str | None = None
     group: str = ""
     """The sheet, variable or group that holds it. Two groups may be two recordings."""
+    run: str = ""
+    """Differs between tracks that the file shows to be from different runs."""
+    shared_unit: str | None = None
+    """The unit that the file gives to its signals as a whole, and maybe not to this one."""
+    quantity: str = ""
+    """What the file says that it measures, apart from its name. Such a track is no axis."""
+    axis_unit: str | None = None
+    """The unit of the axis along which it was sampled, where the file states that."""
 
 
 @dataclass(frozen=True)

@@ -1,24 +1,59 @@
-"""The sample rate and the speed, where a file states them among its other properties."""
+"""What a file states among its properties: sample rate, speed, units and time of recording."""
 
 import math
 import numbers
 import re
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, replace
+from functools import lru_cache
 
-from faultshot.recordings.names import RPM_UNITS, SECONDS_IN, label_key, unit_key
-
-# `rate` and `frequency` alone are left out: some files mean the shaft's speed by them.
-_RATE = (
-    r"fs|sr|srate|sfreq|fsamp(le)?|samp(le|ling)?(rate|freq|frequency)|samplespersec(ond)?"
-    r"|abtastrate|abtastfrequenz|采样率|采样频率"
+from faultshot.recordings.dates import is_time
+from faultshot.recordings.names import (
+    RPM_UNITS,
+    SECONDS_IN,
+    axis_unit,
+    is_unit,
+    label_key,
+    unit_key,
 )
-_STEP = r"dt|deltat|timestep|timeincrement|sampl(e|ing)(interval|period)"
-_RPM = r"(x\d+|shaft|motor|nominal)?rpm"
-_SPEED = r"(shaft|motor|rotation|rotational|rotating)?speed|drehzahl"
-_HERTZ = {"": 1.0, "hz": 1.0, "s/s": 1.0, "sps": 1.0, "samples/s": 1.0, "khz": 1e3, "ks/s": 1e3}
-# A smaller number with no unit is likelier to be in kHz, or to be a shaft's frequency.
-_LOWEST_BARE_RATE = 500
+from faultshot.recordings.readers.contents import Track
+
+_AXIS = r"(?:x|h|t|horizontal|time|abscissa)(?:axis|values)?"
+_KEYS = {
+    # `rate` and `frequency` alone are left out: some files mean the shaft's speed by them.
+    "rate": r"fs|sr|srate|sfreq|fsamp(?:le)?|odr|samplespersec(?:ond)?|abtast(?:rate|frequenz)"
+    r"|(?:actual|adc)?(?:samp(?:les?|ling)?|scan|acquisition|outputdata)(?:rate|freq|frequency)"
+    r"|采样率|采样频率",
+    "step": r"dt|deltat|time(?:step|increment)|(?:actual)?sampl(?:e|ing)(?:interval|period|step)",
+    # These may also mean something else, such as the time from one reading to the next.
+    "spacing": rf"(?:{_AXIS}|wf|sample)?(?:interval|increment|incr?|spacing)|ts|d(?:elta)?x"
+    rf"|{_AXIS}(?:step|delta|resolution)|deltatime|sampl(?:e|ing)time",
+    "rpm": r"(?:x\d+|shaft|motor|nominal)?rpm",
+    "speed": r"(?:shaft|motor|rotation|rotational|rotating)?speed|drehzahl",
+    "axis": rf"{_AXIS}(?:units?|quantitylabel)",
+    "unit": r"(?:y|v|vertical|signal|data|eng|engineering)?(?:axis|values)?"
+    r"(?:units?|quantitylabel)|einheit",
+    "scale": r"scale|(?:scale|scaling|conversion|unittransformation)factor",
+    "name": r"(?:signal|channel|trace)name",
+    "time": r"(?:wf)?(?:start|trigger|record(?:ing|ed)?|measure(?:ment|d)|acquisition|acquired"
+    r"|captured?|created|creation|test)?(?:at|on)?(?:date(?:and)?time|date|time(?:stamp)?|datum"
+    r"|(?:uhr)?zeit)?(?:utc)?(?<=.)|t0|日期|时间",
+}
+"""The names of each kind of property, in lower case and without spaces or punctuation."""
+_KEY = re.compile(
+    "(?:" + "|".join(f"(?P<{kind}>{names})" for kind, names in _KEYS.items()) + ")"
+    r"(?:in)?(?P<suffix>k?hz|[mun]?s|sec|seconds|rpm)?"
+)
+_HERTZ = dict.fromkeys(["", "hz", "s/s", "sa/s", "sps", "samples/s", "samples/sec", "1/s"], 1.0)
+_HERTZ |= dict.fromkeys(["khz", "ks/s", "ksa/s", "ksps"], 1e3)
+_HERTZ |= dict.fromkeys(["mhz", "ms/s", "msa/s"], 1e6)
+LOWEST_BARE_RATE = 500
+"""Hz. With no unit, a lower rate may be in kHz, and a longer step in ms. In those units, higher
+rates would be 500 kHz or more, which no accelerometer needs."""
+_LOWEST_SPACED_RATE = 50
+"""Hz. A longer `interval` is the time between readings: no vibration is sampled so slowly."""
+_MOST_STEP_SLACK = 0.03
+"""The most that a step is taken to be rounded, as a share: 0.000020 s for 51.2 kHz is 2.4% off."""
 
 
 @dataclass(frozen=True)
@@ -28,6 +63,24 @@ class Facts:
     sample_rate: float | None = None
     rate_slack: float = 0
     rpm: float | None = None
+    unit: str | None = None
+    axis_unit: str | None = None
+    name: str | None = None
+    time: object = None
+    """The first time of recording that is stated, for `parse_time`."""
+    scaled: bool = False
+    """Whether it states a factor. Its unit may then be that of the samples or of the product."""
+
+    def describe(self, track: Track) -> Track:
+        """`track`, with these facts where it has none of its own."""
+        timing = track if track.sample_rate else self
+        return replace(
+            track,
+            sample_rate=timing.sample_rate,
+            rate_slack=timing.rate_slack,
+            shared_unit=track.shared_unit or self.unit,
+            axis_unit=track.axis_unit or self.axis_unit,
+        )
 
 
 def roundest(value: float, slack: float) -> float:
@@ -36,41 +89,110 @@ def roundest(value: float, slack: float) -> float:
     return next((c for c in candidates if abs(c - value) <= slack * value), value)
 
 
-def rate_of_step(seconds: float) -> float | None:
-    """The sample rate of a time step, which files round to six digits or more."""
+def rate_of_step(step: float, unit: str | None = None) -> float | None:
+    """The sample rate of a step, which files round to six digits or more. None if not in time."""
+    seconds = step * SECONDS_IN.get(unit_key(unit or "s"), 0)
     return roundest(1 / seconds, 5e-6) if 0 < seconds < math.inf else None
 
 
 def find_facts(properties: Iterable[tuple[str, object]]) -> Facts:
     """Read pairs such as ("fs", 25600), ("Sample rate [kHz]", "25,6") and ("Speed", "900 rpm")."""
-    rates, stepped, speeds = set(), {}, set()
+    texts: dict[str, list[str]] = {kind: [] for kind in _KEYS}
+    quantities: dict[str, list[tuple[float, str, str]]] = {kind: [] for kind in _KEYS}
     for key, value in properties:
-        name, _, bracketed = re.sub(r"[\[)\]]", "(", label_key(key)).partition("(")
-        name = re.sub(r"[\W_]", "", name)
-        match = re.fullmatch(
-            f"({_RATE}|{_STEP}|{_RPM}|{_SPEED})(?:in)?(?P<unit>k?hz|[mu]?s|rpm)?", name
-        )
-        if not match or not (quantity := _quantity(value)):
-            continue
-        name, (number, digits, unit) = match[1], quantity
-        unit = unit or unit_key(bracketed.rstrip("(:=")) or match["unit"] or ""
-        # 25.600 and 1,500 may be thousands or decimals.
-        grouped = re.fullmatch(r"[1-9]\d{0,2}[.,]\d{3}", digits)
-        if re.fullmatch(_RATE, name) and unit in _HERTZ:
-            if _HERTZ[unit] > 1 or (not grouped and (unit or number >= _LOWEST_BARE_RATE)):
-                rates.add(roundest(number * _HERTZ[unit], 1e-12))
-        elif re.fullmatch(_STEP, name):
-            if unit in SECONDS_IN or (not unit and 1 / number >= _LOWEST_BARE_RATE):
-                figures = len(re.sub(r"(?i)e.*|\D", "", digits).lstrip("0")) or 17
-                slack = 0.5 * 10 ** (math.floor(math.log10(number)) + 1 - figures) / number
-                stepped[rate_of_step(number * SECONDS_IN.get(unit, 1))] = (
-                    min(slack, 0.03) if figures > 1 else 0
-                )
-        elif not grouped and (unit in RPM_UNITS or (re.fullmatch(_RPM, name) and not unit)):
-            speeds.add(number)
-    rate = next(iter(rates or stepped)) if len(rates or stepped) == 1 else None
-    slack = 0 if rates else stepped.get(rate, 0)
-    return Facts(rate, slack, speeds.pop() if len(speeds) == 1 else None)
+        if known := next(filter(None, map(_kind, _endings(key))), None):
+            kind, unit = known
+            texts[kind].append(str(value).strip("() "))
+            if quantity := _quantity(value):
+                quantities[kind].append((*quantity[:2], quantity[2] or unit))
+    axis = _only(filter(None, (axis_unit("", text) for text in texts["axis"])))
+    rates = (
+        _stated_rates(quantities["rate"])
+        or _stepped_rates(quantities["step"], axis, 0)
+        or _stepped_rates(quantities["spacing"], axis, _LOWEST_SPACED_RATE)
+    )
+    rate = next(iter(rates)) if len(rates) == 1 else None
+    speeds = {
+        number
+        for kind, units in (("rpm", {"", *RPM_UNITS}), ("speed", RPM_UNITS))
+        for number, digits, unit in quantities[kind]
+        if unit in units and not _may_be_grouped(digits)
+    }
+    scaled = any(number != 1 for number, _, _ in quantities["scale"])
+    return Facts(
+        rate,
+        rates[rate] if rate else 0,
+        speeds.pop() if len(speeds) == 1 else None,
+        None if scaled else _only(filter(is_unit, texts["unit"])),
+        axis,
+        _only(texts["name"]),
+        _time(texts["time"]),
+        scaled,
+    )
+
+
+def _endings(key: str) -> list[str]:
+    """`a.b.c` gives itself, `b.c` and `c`: a field may need its struct's name to be understood."""
+    parts = key.split(".")
+    return [".".join(parts[first:]) for first in range(len(parts))[-3:]]
+
+
+@lru_cache(maxsize=4096)
+def _kind(key: str) -> tuple[str, str] | None:
+    """The kind of property that a key names, and the unit in the key."""
+    name, _, bracketed = re.sub(r"[\[)\]]", "(", label_key(key)).partition("(")
+    match = _KEY.fullmatch(re.sub(r"[\W_]", "", name.replace("\u03bc", "u")))
+    if not match:
+        return None
+    kind = next(kind for kind in _KEYS if match[kind] is not None)
+    return kind, unit_key(bracketed.rstrip("(:=")) or match["suffix"] or ""
+
+
+def _only(texts: Iterable[str]) -> str | None:
+    different = set(texts)
+    return different.pop() if len(different) == 1 else None
+
+
+def _may_be_grouped(digits: str) -> bool:
+    """Whether a number is like 25.600 or 1,500, which may be thousands or decimals."""
+    return bool(re.fullmatch(r"[1-9]\d{0,2}[.,]\d{3}", digits))
+
+
+def _stated_rates(quantities: Iterable[tuple[float, str, str]]) -> Mapping[float, float]:
+    return {
+        roundest(number * _HERTZ[unit], 1e-12): 0
+        for number, digits, unit in quantities
+        if unit in _HERTZ
+        and (_HERTZ[unit] > 1 or not _may_be_grouped(digits))
+        and (unit or number >= LOWEST_BARE_RATE)
+    }
+
+
+def _stepped_rates(
+    steps: Iterable[tuple[float, str, str]], axis: str | None, lowest: float
+) -> Mapping[float, float]:
+    """The rate of each step, and how far off the rounding of the step may have made it."""
+    rates = {}
+    for number, digits, own_unit in steps:
+        unit = own_unit or axis
+        rate = rate_of_step(number, unit)
+        if rate and rate >= (lowest if unit else LOWEST_BARE_RATE):
+            figures = len(re.sub(r"(?i)e.*|\D", "", digits).lstrip("0")) or 17
+            slack = 0.5 * 10 ** (math.floor(math.log10(number)) + 1 - figures) / number
+            rates[rate] = min(slack, _MOST_STEP_SLACK) if figures > 1 else 0
+    return rates
+
+
+def _time(texts: list[str]) -> str | None:
+    """The first date, with a time of day that is stated apart from it if it has none."""
+    # A number under 100,000 could be Excel's count of days, but is more often a duration.
+    dates = [
+        text for text in texts if not re.fullmatch(r"\d{,5}([.,]\d*)?", text) and is_time(text)
+    ]
+    hours = [text for text in texts if re.match(r"\d\d?:\d\d", text)]
+    whole = [text for text in dates if re.search(r":(?!00(?::00)?$)|\d{9}", text)]
+    joined = (f"{date.removesuffix(' 00:00:00')} {hour}" for date in dates[:1] for hour in hours)
+    return next(filter(is_time, [*joined, *whole, *dates]), None)
 
 
 def _quantity(value: object) -> tuple[float, str, str] | None:

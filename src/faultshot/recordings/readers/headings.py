@@ -1,23 +1,33 @@
-"""What the lines above a text recording's samples say: names, units and properties."""
+"""What the lines above and beside a text recording's samples say: names, units and properties."""
 
 import re
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 
-from faultshot.recordings.names import is_unit
+from faultshot.recordings.names import TIME_WORDS, is_unit, split_unit, words
 from faultshot.recordings.readers.cells import SPACES, kind_of, split
+from faultshot.recordings.readers.facts import find_facts
 
 _PAIR = re.compile(r"([^:=\t;,|]+?)(?:\s*[:=\t;,|]+|\s+(?=\d[\d.,]*\s*\S*$))[\s,;]*(.+)")
 _BETWEEN_PAIRS = re.compile(r"(?<=[\w)])(?:[,;]\s*(?=[^\W\d][^:=,;]*[:=])|\s+(?=[^\W\d]\w*=))")
-# No line that states a property is longer, and the patterns above are slow on one that is.
+_NAMES_KEY = re.compile(
+    r"(?i)(?=\w)(?:ch|chan|channel|column|signal|trace|sensor|field)?s?[ _.]?"
+    r"(?:name|label|title|header|heading|legend)?s?\s*[:=]?"
+)
+_UNITS_KEY = re.compile(
+    r"(?i)(?:y|v|vertical|signal|channel|eng\w*\.?)?[ _-]?(?:axis[ _])?(?:units?|einheit)\s*[:=]?"
+)
+_REMARK = re.compile(r"(?i)(?:comment|remark|note|marker|event|annotation)s?")
 _LONGEST_LINE = 500
-# Rows of units, sensitivities and sample rates may stand between the names and the samples.
+"""Characters. No property is longer, and the patterns above are slow on longer lines."""
 _MOST_BELOW_NAMES = 6
+"""Rows of units, sensitivities and sample rates may stand between the names and the samples."""
 
 
 @dataclass(frozen=True)
 class Headings:
-    """Names and units by the position of their column, and the preamble's pairs."""
+    """Names and units by the position of their column, and the header's pairs."""
 
     names: dict[int, str]
     units: dict[int, str]
@@ -26,33 +36,69 @@ class Headings:
     """How many columns the header has, with those of text."""
 
 
-def read_headings(above: Sequence[str], delimiter: str, positions: Collection[int]) -> Headings:
-    """Read upwards from the samples, whose columns are at `positions`: units, names, preamble."""
-    units: dict[int, str] = {}
-    lines = [line for line in above if re.search(r"\w", line)]
-    for index in reversed(range(len(lines))[-_MOST_BELOW_NAMES:]):
-        cells = _cells(lines[index].lstrip("#%"), delimiter, max(positions) + 1)
-        found = {position: cells[position] for position in positions if position < len(cells)}
-        texts = [cell for cell in found.values() if cell]
-        if len(found) < len(positions) or 2 * len(texts) < len(positions) or _states_value(texts):
-            continue
-        # Further up, one or two words may be a line of the preamble, such as `Operator,Ann`.
-        if index < len(lines) - 1 and len(found) < 3 and not texts[0].lower().startswith("time"):
-            continue
-        known = sum(is_unit(text) or text[0] in "([" for text in texts)
-        named_above = index > 0 and len(split(lines[index - 1], delimiter)) > max(positions)
-        del lines[index]
-        # Alone, `s,a` are names. Units stand below names, or in brackets.
-        if units or 2 * known <= len(texts) or not (named_above or texts[0][0] in "(["):
-            return Headings(found, units, list(properties(lines, delimiter)), len(cells))
-        units = {position: cell.strip("()[]") for position, cell in found.items() if cell}
-    return Headings({}, units, list(properties(lines, delimiter)), 0)
+@dataclass(frozen=True)
+class _Row:
+    """A line of the header that has a word for each column."""
+
+    index: int
+    key: str
+    """Its first cell, which may say what the others are."""
+    cells: dict[int, str]
+    shifted: bool
+    """Whether the key stands in no column, and pushed the other cells to the right."""
+    width: int
+
+    @property
+    def texts(self) -> list[str]:
+        return [cell for cell in self.cells.values() if cell]
+
+    @property
+    def states_names(self) -> bool:
+        return bool(_NAMES_KEY.fullmatch(self.key)) and len(set(self.texts) - {self.key}) > 1
+
+    def states_units(self, below_names: bool) -> bool:
+        """Alone, `s,a` are names. Units stand below names, in brackets, or after their key."""
+        known = sum(is_unit(text) or text[0] in "([" for text in self.texts)
+        marked = below_names or self.texts[0][0] in "(["
+        return bool(_UNITS_KEY.fullmatch(self.key)) or (marked and 2 * known > len(self.texts))
 
 
-def _states_value(cells: Sequence[str]) -> bool:
-    """Whether a line is like `fs,25600`, `fs: 25600` or `Sample rate 25600`, and so no header."""
-    pattern = r"[:=]\s*\d" if len(cells) > 1 else r"[:=]\s*\d|\s\d{3,}\b"
-    return any(re.search(pattern, cell) or kind_of(cell) == "number" for cell in cells)
+def read_headings(above: Sequence[str], delimiter: str, positions: Sequence[int]) -> Headings:
+    """The headings of the columns at `positions`, from the lines above the samples."""
+    marks = "#%;!/*".replace(delimiter, "")
+    lines = [line.lstrip(marks) for line in above if re.search(r"\w", line)]
+    table = [_cells(line, delimiter, positions[-1] + 1) for line in lines]
+    rows = [
+        row
+        for index, cells in enumerate(table)
+        if (row := _align(index, cells, positions)) and not _is_setting(lines[index], delimiter)
+    ]
+    united = [
+        row
+        for row in rows
+        if row.states_units(row.index > 0 and len(table[row.index - 1]) > positions[-1])
+    ]
+    end = len(lines) - sum(row.index == len(lines) - 1 for row in united)
+    named = max(
+        (row for row in rows if row not in united and _may_be_names(row, end - row.index)),
+        key=lambda row: (
+            _is_time(row.texts[0]),
+            row.states_names and not row.shifted,
+            not row.shifted,
+            row.states_names,
+            row.index,
+        ),
+        default=None,
+    )
+    units = {
+        position: cell.strip("()[]")
+        for row in sorted(united, key=lambda row: bool(_UNITS_KEY.fullmatch(row.key)))[-1:]
+        for position, cell in row.cells.items()
+        if cell and not _UNITS_KEY.fullmatch(cell)
+    }
+    others = [line for index, line in enumerate(lines) if not named or index != named.index]
+    pairs = [*properties(others, delimiter), *_stacked(table, positions[-1])]
+    return Headings(named.cells if named else {}, units, pairs, named.width if named else 0)
 
 
 def properties(lines: Sequence[str], delimiter: str) -> Iterator[tuple[str, str]]:
@@ -63,14 +109,72 @@ def properties(lines: Sequence[str], delimiter: str) -> Iterator[tuple[str, str]
             if match := _PAIR.fullmatch(part):
                 # `25600,25600` gives each channel's own value, where commas separate.
                 cells = set(split(match[2], delimiter))
-                value = re.sub(r"[\t;|]|,(?!\d)", " ", match[2])
+                value = re.sub(r"[\t;|]|,(?!\d)|,(?=\d\d?:)", " ", match[2])
                 yield match[1], cells.pop() if len(cells) == 1 else value
+
+
+def _align(index: int, cells: list[str], positions: Sequence[int]) -> _Row | None:
+    """A line's cells by the column that they head. None unless most columns get a word."""
+    filled = max((place + 1 for place, cell in enumerate(cells) if cell), default=0)
+    if not filled:
+        return None
+    key, colon, rest = cells[0].partition(":")
+    if colon and rest and (_NAMES_KEY.fullmatch(key) or _UNITS_KEY.fullmatch(key)):
+        cells, filled = [key, rest.strip(), *cells[1:]], filled + 1
+    key = cells[0]
+    shifted = filled == positions[-1] + 2 and _is_key(key) and not _REMARK.match(cells[filled - 1])
+    cells = cells[shifted:]
+    if len(cells) <= positions[-1]:
+        return None
+    row = _Row(
+        index, key, {position: cells[position] for position in positions}, shifted, len(cells)
+    )
+    # `fs,25600`, `fs: 25600` and `Sample rate 25600` state a value, and head no column.
+    pattern = r"[:=]\s*\d" if len(row.texts) > 1 else r"[:=]\s*\d|\s\d{3,}\b"
+    is_value = any(re.search(pattern, text) or kind_of(text) == "number" for text in row.texts)
+    return None if is_value or 2 * len(row.texts) < len(positions) else row
+
+
+def _is_setting(line: str, delimiter: str) -> bool:
+    """Whether a line such as `Scan rate,5 kHz` tells of the recording, and so heads no column."""
+    facts = find_facts(properties([line], delimiter))
+    return bool(facts.sample_rate or facts.rpm or facts.axis_unit or facts.time)
+
+
+def _is_key(cell: str) -> bool:
+    """Whether the first cell of a row with one cell too many describes the row, and no column."""
+    like_column = (
+        len(cell) < 4 or _is_time(cell) or split_unit(cell)[1] or re.search(r"\d|[ _][xX]$", cell)
+    )
+    return bool(_NAMES_KEY.fullmatch(cell) or not like_column)
+
+
+def _is_time(cell: str) -> bool:
+    named = set(words(split_unit(cell)[0]))
+    return bool(named) and named <= TIME_WORDS
+
+
+def _may_be_names(row: _Row, distance: int) -> bool:
+    """Whether a row may name the columns, `distance` lines above the samples or their units."""
+    if row.states_names or (distance == 1 and not row.shifted):
+        return True
+    # Further up, one or two words may be a line of the preamble, such as `Operator,Ann`.
+    enough = len(row.cells) + row.shifted > 2 or row.texts[0].lower().startswith("time")
+    return distance <= _MOST_BELOW_NAMES and enough and len(set(row.texts)) == len(row.texts)
+
+
+def _stacked(table: Sequence[list[str]], last: int) -> Iterator[tuple[str, str]]:
+    """Values that stand below their keys. Above the samples' columns, a row's own key wins."""
+    for upper, lower in pairwise(table):
+        if not any(kind_of(cell) == "number" for cell in upper):
+            first = last + 1 if lower and kind_of(lower[0]) != "number" else 0
+            yield from zip(upper[first:], lower[first:], strict=False)
 
 
 def _cells(line: str, delimiter: str, count: int) -> list[str]:
     if delimiter != SPACES:
         return split(line, delimiter)
     cells = re.findall(r'"[^"]*"|\S+(?: [(\[][^)\]]*[)\]])?', line)
-    if len(cells) != count:
+    if len(cells) != count and not (len(cells) == count + 1 and cells[0].endswith(":")):
         cells = re.split(r"\s{2,}", line.strip())
     return [cell.strip('"') for cell in cells]

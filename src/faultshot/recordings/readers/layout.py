@@ -2,16 +2,17 @@
 
 import re
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import islice
 from statistics import median_high
 
-from faultshot.recordings.limits import check_channels
-from faultshot.recordings.names import split_unit
-from faultshot.recordings.problems import Refusal
+from faultshot.recordings.limits import SHORTEST_SIGNAL, check_channels
+from faultshot.recordings.names import TIME_WORDS, split_unit, words
+from faultshot.recordings.problems import Problem, Refusal
 from faultshot.recordings.readers.cells import SPACES, Kind, kind_of, split, thousands_mark
-from faultshot.recordings.readers.headings import read_headings
+from faultshot.recordings.readers.facts import Facts, find_facts
+from faultshot.recordings.readers.headings import properties, read_headings
 
 _SAMPLED_ROWS = 200
 # The samples start where nearly all of this many lines look like samples.
@@ -40,7 +41,8 @@ class Layout:
     """The index of the line of the first sample."""
     width: int
     fields: Sequence[Field]
-    properties: Sequence[tuple[str, str]]
+    facts: Facts
+    problems: tuple[Problem, ...]
 
 
 def find_layout(lines: Sequence[str]) -> Layout:
@@ -62,7 +64,7 @@ def find_layout(lines: Sequence[str]) -> Layout:
     # A column that is empty further down is shorter than the others, and no less a channel.
     for position in set(range(max(map(len, early)))) - kinds.keys():
         numbers = sum(kind_of(cell) == "number" for cell in _column(early, position))
-        if numbers > _RUN and not any(_column(late, position)):
+        if numbers >= SHORTEST_SIGNAL and not any(_column(late, position)):
             kinds[position] = "number"
     headings = read_headings(lines[:first], delimiter, sorted(kinds))
     fields, decimal = [], "."
@@ -77,7 +79,65 @@ def find_layout(lines: Sequence[str]) -> Layout:
         if delimiter != "," and not mark and any("," in cell for cell in cells):
             decimal = ","
     width = max(median_high(map(len, late)), headings.width, max(kinds) + 1)
-    return Layout(delimiter, decimal, first, width, fields, headings.properties)
+    facts = find_facts([*headings.properties, *_beside(early, fields)])
+    problems = tuple(_lost_rows(lines[:first], delimiter, early, kinds))
+    return Layout(delimiter, decimal, first, width, fields, facts, problems)
+
+
+def time_in(lines: Sequence[str]) -> object:
+    """The time of recording in the first lines of a table, or of a sheet of notes."""
+    try:
+        return find_layout(lines).facts.time
+    except Refusal:
+        return find_facts(properties(lines, "\t")).time
+
+
+def _beside(early: Sequence[Sequence[str]], fields: Sequence[Field]) -> Iterator[tuple[str, str]]:
+    """The properties in the columns that hold no samples, and the time of the first sample."""
+    names = {field.position: field.name for field in fields}
+    for row in early:
+        notes = [cell for position, cell in enumerate(row) if cell and position not in names]
+        if len(notes) > 1:
+            yield notes[0], " ".join(notes[1:])
+    for position, cell in enumerate(early[0]):
+        if kind_of(cell) != "number" or not TIME_WORDS.isdisjoint(words(names.get(position, ""))):
+            yield "time", cell
+
+
+def _lost_rows(
+    above: Sequence[str], delimiter: str, early: Sequence[Sequence[str]], kinds: Mapping[int, Kind]
+) -> Iterator[Problem]:
+    """Lines of the header whose numbers are like the samples, as where a word was typed in."""
+    for number, line in list(enumerate(above, 1))[-_RUN:]:
+        cells = split(line, delimiter)
+        found = {p: cells[p] for p in kinds if p < len(cells) and kind_of(cells[p]) == "number"}
+        if _is_comment(line) or 2 * len(found) < len(kinds) or cells == _numbers(len(cells)):
+            continue
+        # `Points,400` is a property. So is `Gain,10,10`.
+        telling = len(set(found.values())) > 1 or any(_decimals(c) > 2 for c in found.values())
+        alike = all(_is_like(cell, _column(early, p)) for p, cell in found.items())
+        if telling and alike and find_facts(properties([line], delimiter)) == Facts():
+            yield Problem(
+                f"Line {number} looks like samples, but it or a line below it holds a word, so it "
+                f"was not read: {line[:60].strip()}"
+            )
+
+
+def _decimals(cell: str) -> int:
+    match = re.search(r"[.,](\d*)", cell)
+    return len(match[1]) if match else 0
+
+
+def _is_like(cell: str, column: Sequence[str]) -> bool:
+    """Whether a number is written like those of a column, and lies near their range."""
+    plain = [
+        text for text in (cell, *column) if re.fullmatch(r"[-+]?\d+[.,]?\d*([eE][-+]?\d+)?", text)
+    ]
+    if len(plain) < 2 or plain[0] != cell or _decimals(cell) not in set(map(_decimals, plain[1:])):
+        return False
+    value, *others = (float(text.replace(",", ".")) for text in plain)
+    span = max(others) - min(others)
+    return min(others) - span <= value <= max(others) + span
 
 
 def _is_comment(line: str) -> bool:
@@ -143,9 +203,8 @@ def _judge(line: str, delimiter: str, kinds: Mapping[int, Kind]) -> str:
         return "other"
     if {"number", "stamp"}.isdisjoint(found) and "word" in found:
         return "heading"
-    misfits = [c for p, c in present.items() if kind_of(c) not in (kinds[p], "blank", "missing")]
-    damaged = len(misfits) == 1 < len(found) and re.search(r"\d[.,]\d", misfits[0])
-    return "sample" if not misfits or (damaged and "stamp" not in found) else "other"
+    fits = (kind in (kinds[p], "blank", "missing") for p, kind in zip(present, found, strict=True))
+    return "sample" if all(fits) else "other"
 
 
 def _first_row(lines: Sequence[str], delimiter: str, kinds: Mapping[int, Kind]) -> int | None:
@@ -168,4 +227,8 @@ def _is_numbering(lines: Sequence[str], index: int, delimiter: str) -> bool:
     """Whether a line is the header 0, 1, ... that pandas gives to unnamed columns."""
     cells = [cell for cell in split(lines[index], delimiter) if cell]
     decimals_follow = re.search(r"\d\.\d", "".join(lines[index + 1 : index + _RUN]))
-    return index == 0 and bool(decimals_follow) and cells == [str(n) for n in range(len(cells))]
+    return index == 0 and bool(decimals_follow) and cells == _numbers(len(cells))
+
+
+def _numbers(count: int) -> list[str]:
+    return [str(number) for number in range(count)]

@@ -4,74 +4,104 @@ import math
 import re
 from collections.abc import Iterator
 from contextlib import ExitStack
+from itertools import islice
 from pathlib import Path
 from typing import Any, TextIO
 
 import lvm_read
 
 from faultshot.recordings.limits import check_channels
+from faultshot.recordings.names import axis_unit
 from faultshot.recordings.problems import Refusal
-from faultshot.recordings.readers.contents import SPECTRUM, Contents, Track, cut_short
+from faultshot.recordings.readers.contents import Contents, Track, cut_short
 from faultshot.recordings.readers.encoding import open_text
-from faultshot.recordings.readers.facts import rate_of_step
+from faultshot.recordings.readers.facts import find_facts, rate_of_step
 from faultshot.recordings.readers.spool import Spool
 
 # LabVIEW often writes the time step with six decimals: 0.000020 for 51.2 kHz, which is 2% off.
 _STEP_ROUNDING = 0.5e-6
-_CHUNK_CHARACTERS = 2**20
+_CHUNK_LINES = 2**14
+_MOST_HEADER_LINES = 1000
 
 
 def read(path: Path, stack: ExitStack) -> Contents:
     with open_text(path) as file:
-        header = re.match(r"(?s).*?\nX_Value[^\n]*\n", file.read(_CHUNK_CHARACTERS))
-        if not header:
-            raise Refusal("has no whole LabVIEW header. If it is a plain table, rename it to .txt.")
+        lines = _lines(file)
+        header = _header(lines)
         # Not `lvm_read.read`, which unpickles a cache file if it finds one beside the recording.
-        parsed = lvm_read.read_str(header[0])
+        parsed = lvm_read.read_str(header)
         first = parsed[parsed["Segments"] - 1]
-        if any("freq" in axis.lower() for axis in first.get("X_Dimension", [])):
-            raise Refusal(SPECTRUM)
         names = first["Channel names"]
         names = names[:-1] if names[-1] == "Comment" else names
         check_channels(len(names))
         spool, cut, last, declared = Spool(len(names), float, stack), False, 0, 0
-        file.seek(0)
-        file.read(header.end())
-        for text in _chunks(file):
+        for text in _chunks(lines):
             cut = not text.endswith("\n")
-            for number, segment in enumerate(_segments(header[0], text[: text.rfind("\n") + 1])):
+            for number, segment in enumerate(_segments(header, text[: text.rfind("\n") + 1])):
                 _check_same(segment, first, len(names))
                 if number or not spool.rows:
                     last, declared = spool.rows, segment.get("Samples", [0])[0]
                 if len(segment["data"]):
                     spool.append(segment["data"][:, : len(names)])
-    rounded = bool(re.search(r"(?m)^Delta_X\W0[.,]\d{6}\b(?![eE])", header[0]))
+    rounded = bool(re.search(r"(?m)^Delta_X\W0[.,]\d{6}\b(?![eE])", header))
     # The header's values stand above their columns, from the second column on.
     shift = 0 if parsed.get("X_Columns") == "No" else 1
     steps = dict(enumerate(first.get("Delta_X", []), shift))
     units = dict(enumerate(first.get("Y_Unit_Label", []), shift))
+    dimension, label = (first.get(key, [""])[0] for key in ("X_Dimension", "X_Unit_Label"))
+    axis = axis_unit(dimension, label)
     tracks = []
     for column, name in enumerate(names):
         # A step of 1 stands for no timing.
         if name == "X_Value":
-            unit = "s" if steps.get(column + 1, 1) != 1 else None
-            tracks.append(Track("time", spool.rows, spool.fetch, column, unit=unit))
+            timed = axis or ("s" if steps.get(column + 1, 1) != 1 else None)
+            tracks.append(Track("time", spool.rows, spool.fetch, column, axis_unit=timed))
         else:
             step = steps.get(column, math.nan)
-            rate = rate_of_step(step) if step != 1 else None
+            rate = rate_of_step(step, axis) if step != 1 else None
             slack = _STEP_ROUNDING / step if rate and rounded else 0
             unit = units.get(column) or None
-            tracks.append(Track(name, spool.rows, spool.fetch, column, rate, slack, unit))
+            tracks.append(
+                Track(name, spool.rows, spool.fetch, column, rate, slack, unit, axis_unit=axis)
+            )
     short = cut or spool.rows - last < declared
     return Contents(tracks, problems=(cut_short(spool.rows),) if short else ())
 
 
-def _chunks(file: TextIO) -> Iterator[str]:
+def read_time(path: Path, stack: ExitStack) -> object:
+    """The first segment's own date and time, or else the file's."""
+    header = _header(_lines(stack.enter_context(open_text(path))))
+    separator = header[header.index("\nX_Value") + len("\nX_Value")]
+    cells = (line.split(separator) for line in reversed(header.splitlines()))
+    return find_facts((row[0], row[1]) for row in cells if len(row) > 1).time
+
+
+def _lines(file: TextIO) -> Iterator[str]:
+    """The lines as lvm_read needs them: no special blocks, and one empty line before a segment."""
+    special = False
+    for line in file:
+        if line.startswith(("***Start_Special", "***End_Special")):
+            special = line.startswith("***Start")
+        elif not special and line.strip("\t, \n"):
+            yield f"\n{line}" if line.startswith("Channels") else line
+
+
+def _header(lines: Iterator[str]) -> str:
+    """The lines up to and with the names of the first segment's channels."""
+    header = ""
+    for line in islice(lines, _MOST_HEADER_LINES):
+        header += line
+        if line.startswith("X_Value") and line.endswith("\n"):
+            return header
+    raise Refusal("has no whole LabVIEW header. Copy or export it again.")
+
+
+def _chunks(lines: Iterator[str]) -> Iterator[str]:
     """Runs of lines that end in a row of samples, never within a segment's header."""
-    while lines := file.readlines(_CHUNK_CHARACTERS):
-        while not re.match(r"\W*\d", lines[-1]) and (line := file.readline()):
-            lines.append(line)
-        yield "".join(lines)
+    while chunk := list(islice(lines, _CHUNK_LINES)):
+        while not re.match(r"\W*\d", chunk[-1]) and (line := next(lines, "")):
+            chunk.append(line)
+        yield "".join(chunk)
 
 
 def _segments(header: str, text: str) -> list[dict[str, Any]]:

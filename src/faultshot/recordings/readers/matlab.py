@@ -1,34 +1,24 @@
 """MAT files. Version 7.3 is HDF5, and is read in blocks; older ones are read whole by SciPy."""
 
-import math
-from collections.abc import Iterator
+import struct
+import zlib
 from contextlib import ExitStack
 from pathlib import Path
-from typing import Any
+from typing import BinaryIO
 
-import numpy as np
 from scipy.io import matlab
 
-from faultshot.recordings.limits import MAX_WHOLE_BYTES, check_size
+from faultshot.recordings import limits
 from faultshot.recordings.problems import Refusal
 from faultshot.recordings.readers.contents import Contents
-from faultshot.recordings.readers.variables import contents_of
+from faultshot.recordings.readers.variables import Variables, contents_of, stated_time, unpack
+
+_HEADER_BYTES = 128
+_COMPRESSED = 15
 
 
 def read(path: Path, stack: ExitStack) -> Contents:
-    file = stack.enter_context(path.open("rb"))
-    if matlab.matfile_version(file)[0] == 2:
-        import h5py
-
-        root = stack.enter_context(h5py.File(path, "r", locking=False))
-        variables = list(_in_hdf5("", root))
-    else:
-        check_size(path.stat().st_size, MAX_WHOLE_BYTES)
-        check_size(
-            sum(4 * math.prod(shape) for _, shape, _ in matlab.whosmat(file)), MAX_WHOLE_BYTES
-        )
-        variables = list(_in_memory("", matlab.loadmat(file, simplify_cells=True)))
-    contents = contents_of(variables)
+    contents = contents_of(_variables(path, stack))
     if not contents.tracks:
         raise Refusal(
             "holds no numeric array. If the signal is in a table or a timeseries, which only "
@@ -37,41 +27,33 @@ def read(path: Path, stack: ExitStack) -> Contents:
     return contents
 
 
-def _in_memory(name: str, value: Any) -> Iterator[tuple[str, Any]]:
-    if isinstance(value, matlab.mat_struct):
-        value = {field: getattr(value, field) for field in value._fieldnames}
-    if isinstance(value, dict):
-        for field, inner in value.items():
-            if not field.startswith("__"):
-                yield from _in_memory(f"{name}.{field}".lstrip("."), inner)
-    elif isinstance(value, list) or (isinstance(value, np.ndarray) and value.dtype == object):
-        for number, inner in enumerate(value if isinstance(value, list) else value.flat, 1):
-            yield from _in_memory(f"{name}({number})", inner)
-    elif isinstance(value, str):
-        yield name, value
-    elif isinstance(value, int | float) or type(value) is np.ndarray:
-        yield name, np.asarray(value)
+def read_time(path: Path, stack: ExitStack) -> object:
+    """The header's "Created on" is not used: it tells when the file was exported."""
+    return stated_time(_variables(path, stack))
 
 
-def _in_hdf5(name: str, node: Any) -> Iterator[tuple[str, Any]]:
-    import h5py
+def _variables(path: Path, stack: ExitStack) -> Variables:
+    file = stack.enter_context(path.open("rb"))
+    version = matlab.matfile_version(file)[0]
+    if version == 2:
+        from faultshot.recordings.readers import hdf5
 
-    if {"MATLAB_empty", "MATLAB_sparse", "MATLAB_object_decode"} & set(node.attrs):
-        return
-    if isinstance(node, h5py.Group):
-        for field in node:
-            if not field.startswith("#"):
-                yield from _in_hdf5(f"{name}.{field}".lstrip("."), node[field])
-    elif h5py.check_ref_dtype(node.dtype):
-        # A cell array has a class. A field of an array of structs has none.
-        struct, _, field = name.rpartition(".")
-        for number, reference in enumerate(node[()].flat, 1):
-            is_cell = "MATLAB_class" in node.attrs
-            inner = f"{name}({number})" if is_cell else f"{struct}({number}).{field}"
-            yield from _in_hdf5(inner, node.file[reference])
-    elif node.attrs.get("MATLAB_class") == b"char":
-        yield name, "".join(map(chr, node[()].flat))
-    elif node.dtype.names:  # Complex numbers, which `contents_of` needs only to know of.
-        yield name, np.broadcast_to(0j, node.shape)
-    else:
-        yield name, node
+        return hdf5.variables(path, stack)
+    size = max(path.stat().st_size, _unpacked_size(file) if version == 1 else 0)
+    limits.check_size(size, limits.MAX_WHOLE_BYTES)
+    return unpack("", matlab.loadmat(file, squeeze_me=True, struct_as_record=False))
+
+
+def _unpacked_size(file: BinaryIO) -> int:
+    """The bytes of all variables, structs included. Each starts with its kind and its size."""
+    file.seek(_HEADER_BYTES - 2)
+    tag = struct.Struct("<II" if file.read(2) == b"IM" else ">II")
+    total = 0
+    while len(head := file.read(tag.size)) == tag.size:
+        kind, size = tag.unpack(head)
+        following = file.tell() + size
+        if kind == _COMPRESSED:
+            size = tag.unpack(zlib.decompressobj().decompress(file.read(4096), tag.size))[1]
+        total += size
+        file.seek(following)
+    return total

@@ -35,3 +35,7 @@ def read(path: Path, stack: ExitStack) -> Contents:
             "Save a plain array of numbers."
         ) from None
     return contents_of([("", array)] if array.size > 1 else [])
+
+
+def read_time(path: Path, stack: ExitStack) -> None:
+    """The format has no place for a time."""

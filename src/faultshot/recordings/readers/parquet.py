@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from faultshot.recordings.limits import MAX_STREAMED_BYTES, check_channels, check_size
 from faultshot.recordings.names import split_unit
 from faultshot.recordings.readers.contents import Contents, Track
-from faultshot.recordings.readers.facts import find_facts
+from faultshot.recordings.readers.facts import Facts, find_facts
 from faultshot.recordings.readers.spool import Spool
 
 _BATCH_VALUES = 2**19
@@ -34,20 +34,22 @@ def read(path: Path, stack: ExitStack) -> Contents:
     names = [field.name for field in fields]
     for batch in file.iter_batches(_BATCH_VALUES // len(fields), columns=names, use_threads=False):
         spool.append(np.column_stack([_numbers(batch[name], name, origins) for name in names]))
-    stated = [
-        (k.decode(errors="replace"), v.decode(errors="replace"))
-        for k, v in (schema.metadata or {}).items()
-    ]
-    facts = find_facts([*stated, *_pandas_attributes(stated)])
+    facts = _facts(file)
     tracks = []
     for column, field in enumerate(fields):
         # pandas calls unnamed columns 0, 1, ..., which would clash with channel numbers.
         name, unit = split_unit(re.sub(r"^(\d+|__index_level_\d+__)$", "", field.name))
         unit = "s" if _is_time(field.type) else unit
-        tracks.append(
-            Track(name, spool.rows, spool.fetch, column, facts.sample_rate, facts.rate_slack, unit)
-        )
+        tracks.append(facts.describe(Track(name, spool.rows, spool.fetch, column, unit=unit)))
     return Contents(tracks, facts.rpm)
+
+
+def read_time(path: Path, stack: ExitStack) -> object:
+    """From the metadata, or else from the first row's time stamp."""
+    file = stack.enter_context(pq.ParquetFile(path, buffer_size=2**20, pre_buffer=False))
+    stamps = [field.name for field in file.schema_arrow if pa.types.is_timestamp(field.type)]
+    firsts = (batch[0][0].as_py() for batch in file.iter_batches(1, columns=stamps[:1]))
+    return _facts(file).time or (next(firsts, None) if stamps else None)
 
 
 def _is_number(kind: Any) -> bool:
@@ -69,6 +71,10 @@ def _numbers(column: Any, name: str, origins: dict[str, Any]) -> NDArray[Any]:
     return np.asarray(values)
 
 
-def _pandas_attributes(stated: list[tuple[str, str]]) -> list[tuple[str, object]]:
-    """What `DataFrame.attrs` held."""
-    return list(json.loads(dict(stated).get("PANDAS_ATTRS", "{}")).items())
+def _facts(file: Any) -> Facts:
+    """From the metadata, and from what pandas' `DataFrame.attrs` held."""
+    stated = {
+        key.decode(errors="replace"): value.decode(errors="replace")
+        for key, value in (file.schema_arrow.metadata or {}).items()
+    }
+    return find_facts([*stated.items(), *json.loads(stated.get("PANDAS_ATTRS", "{}")).items()])

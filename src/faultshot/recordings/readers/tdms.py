@@ -12,9 +12,8 @@ from nptdms import TdmsFile
 from nptdms.log import log_manager
 from numpy.typing import NDArray
 
-from faultshot.recordings.names import FREQUENCY_UNITS, SECONDS_IN, split_unit, unit_key
-from faultshot.recordings.problems import Refusal
-from faultshot.recordings.readers.contents import SPECTRUM, Contents, Fetch, Track, cut_short
+from faultshot.recordings.names import axis_unit, split_unit
+from faultshot.recordings.readers.contents import Contents, Fetch, Track, cut_short
 from faultshot.recordings.readers.facts import find_facts, rate_of_step
 
 # npTDMS prints its doubts to the terminal. What matters of them is stated as a problem.
@@ -32,19 +31,16 @@ def read(path: Path, stack: ExitStack) -> Contents:
         for channel in group.channels()
         if len(channel) and channel.dtype.kind in "biufM"
     ]
-    timed = [(group, channel) for group, channel in channels if not _is_spectrum(channel)]
-    if channels and not timed:
-        raise Refusal(SPECTRUM)
-    counts = Counter(channel.name for _, channel in timed)
+    counts = Counter(channel.name for _, channel in channels)
     tracks, everything = [], list(file.properties.items())
-    for group, channel in timed:
+    for group, channel in channels:
         own = channel.properties
         properties = [*group.properties.items(), *own.items()]
         everything += properties
         facts = find_facts([*file.properties.items(), *properties])
         # LabVIEW writes a step of 1 for an array that has no timing.
         step = float(own.get("wf_increment", 1))
-        step *= SECONDS_IN.get(unit_key(own.get("wf_xunit_string")), 1)
+        axis = axis_unit(str(own.get("wf_xname", "")), str(own.get("wf_xunit_string", "")))
         name = channel.name if counts[channel.name] == 1 else f"{group.name}/{channel.name}"
         unit = own.get("unit_string") or own.get("NI_UnitDescription") or split_unit(name)[1]
         is_time = channel.dtype.kind == "M"
@@ -53,9 +49,10 @@ def read(path: Path, stack: ExitStack) -> Contents:
                 name,
                 len(channel),
                 _seconds(channel) if is_time else _samples(channel),
-                sample_rate=facts.sample_rate if step == 1 else rate_of_step(step),
+                sample_rate=facts.sample_rate if step == 1 else rate_of_step(step, axis),
                 unit="s" if is_time else unit and str(unit),
                 group=group.name,
+                axis_unit=axis,
             )
         )
     unfinished = bool(tracks) and file.file_status.incomplete_final_segment
@@ -63,9 +60,15 @@ def read(path: Path, stack: ExitStack) -> Contents:
     return Contents(tracks, find_facts(everything).rpm, problems)
 
 
-def _is_spectrum(channel: Any) -> bool:
-    axis = str(channel.properties.get("wf_xname", "")).lower()
-    return "freq" in axis or unit_key(channel.properties.get("wf_xunit_string")) in FREQUENCY_UNITS
+def read_time(path: Path, stack: ExitStack) -> object:
+    """From a channel's `wf_start_time` or first time stamp, or else from another property."""
+    file = stack.enter_context(TdmsFile.open(stack.enter_context(path.open("rb"))))
+    channels = [channel for group in file.groups() for channel in group.channels()]
+    stamps = [("time", c[0]) for c in channels if len(c) and c.dtype.kind == "M"]
+    stated = [
+        pair for part in (*channels, *file.groups(), file) for pair in part.properties.items()
+    ]
+    return find_facts([*stamps, *stated]).time
 
 
 def _samples(channel: Any) -> Fetch:

@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from faultshot.arrays import BoolArray, FloatArray
-from faultshot.recordings.names import SECONDS_IN, is_unit, unit_key, words
+from faultshot.recordings.names import SECONDS_IN, TIME_WORDS, unit_key, words
 from faultshot.recordings.problems import Problem, Refusal
 from faultshot.recordings.readers import FORMAT_NAMES
 from faultshot.recordings.readers.cells import (
@@ -22,14 +22,15 @@ from faultshot.recordings.readers.cells import (
     plain,
     split,
 )
-from faultshot.recordings.readers.contents import SPECTRUM, Contents, Track, cut_short
+from faultshot.recordings.readers.contents import Contents, Track, cut_short
 from faultshot.recordings.readers.encoding import open_text
-from faultshot.recordings.readers.facts import find_facts
-from faultshot.recordings.readers.layout import Field, Layout, find_layout
+from faultshot.recordings.readers.layout import Field, Layout, find_layout, time_in
 from faultshot.recordings.readers.spool import Spool
 
 _HEAD_CHARACTERS = 2**18
 _CHUNK_CHARACTERS = 2**21
+_DATED_CHARACTERS = 2**14
+_MAY_BE_DATED = re.compile(r"(?i)date|time|start|zeit|datum|record|creat|\d:\d\d")
 # More rows than this share without numbers, and the table is not one unbroken signal.
 _MOST_SKIPPED = 0.01
 # Fewer rows do not show a layout, or whether the last one is whole.
@@ -39,6 +40,11 @@ _FEWEST_ROWS = 8
 def read(path: Path, stack: ExitStack) -> Contents:
     with open_text(path) as file:
         return read_table(file, stack)
+
+
+def read_time(path: Path, stack: ExitStack) -> object:
+    head = stack.enter_context(open_text(path)).read(_DATED_CHARACTERS)
+    return time_in(head.split("\n")[:-1]) if _MAY_BE_DATED.search(head) else None
 
 
 def read_table(file: TextIO, stack: ExitStack) -> Contents:
@@ -59,21 +65,22 @@ def read_table(file: TextIO, stack: ExitStack) -> Contents:
             f"holds only {table.spool.rows} rows of numbers. Export the whole signal. "
             "If it is a manifest, give its column of paths the heading file."
         )
-    facts = find_facts(layout.properties)
+    fields = layout.fields
+    signals = [field for field in fields if not _is_time(field)]
     tracks = [
-        Track(
-            name,
-            table.spool.rows,
-            table.spool.fetch,
-            column,
-            facts.sample_rate,
-            facts.rate_slack,
-            unit,
+        layout.facts.describe(
+            Track(
+                field.name or (signals == [field] and layout.facts.name) or "",
+                table.spool.rows,
+                table.spool.fetch,
+                column,
+                unit=field.unit,
+            )
         )
-        for column, (name, unit) in enumerate(_described(layout))
+        for column, field in enumerate(fields)
         if table.has_numbers[column]
     ]
-    return Contents(tracks, facts.rpm, tuple(table.problems()))
+    return Contents(tracks, layout.facts.rpm, (*layout.problems, *table.problems()))
 
 
 def _read_lines(file: TextIO, size: int) -> str:
@@ -85,23 +92,8 @@ def _read_lines(file: TextIO, size: int) -> str:
     return text + rest
 
 
-def _described(layout: Layout) -> Iterator[tuple[str, str | None]]:
-    """Each column's name and unit. The preamble may give those of a lone signal."""
-    stated = {" ".join(words(key)): value.strip("() ") for key, value in layout.properties}
-    if re.search(r"(?i)freq|\bhz\b", stated.get("x axis unit", "") + stated.get("x unit", "")):
-        raise Refusal(SPECTRUM)
-    signals = [
-        field
-        for field in layout.fields
-        if unit_key(field.unit) not in SECONDS_IN and words(field.name) not in (["t"], ["time"])
-    ]
-    for field in layout.fields:
-        name, unit = field.name, field.unit
-        if signals == [field]:
-            name = name or stated.get("signal name") or stated.get("channel name") or ""
-            keys = ("unit", "units", "y unit", "y axis unit")
-            unit = unit or next((stated[k] for k in keys if is_unit(stated.get(k, ""))), None)
-        yield name, unit
+def _is_time(field: Field) -> bool:
+    return unit_key(field.unit) in SECONDS_IN or not TIME_WORDS.isdisjoint(words(field.name))
 
 
 def _floats(texts: "pd.Series[str]") -> FloatArray:
@@ -119,6 +111,7 @@ class _Table:
         self._skipped = 0
         self._trailing = 0
         self._cut = False
+        self._extra = 0
         self._last_stamp: dict[int, float] = {}
 
     def add(self, text: str, *, last: bool) -> None:
@@ -148,6 +141,10 @@ class _Table:
     def problems(self) -> Iterator[Problem]:
         if self._cut:
             yield cut_short(self.spool.rows)
+        if self._extra:
+            yield Problem(
+                f"The first row has {self._extra} more numbers than the others. They were ignored."
+            )
         if self._skipped:
             text = f"Rows without numbers were skipped among the samples: {self._skipped} in all."
             if self._skipped > max(3, _MOST_SKIPPED * self.spool.rows):
@@ -198,15 +195,19 @@ class _Table:
         return self._parse(self._without_long_lines(text))
 
     def _without_long_lines(self, text: str) -> str:
-        """Empty the remarks that have more cells than the table. Samples that do are refused."""
+        """Drop remarks below the table, and notes beside it. Two rows in one line are refused."""
         lines, delimiter = text.split("\n"), self.layout.delimiter
         for index, line in enumerate(lines):
             cells = split(line, delimiter)
             if len(cells) <= self.layout.width and not line.count('"') % 2:
                 continue
-            if not any(cells[self.layout.width :]) and not line.count('"') % 2:
-                lines[index] = line.rstrip(f"{delimiter} ")
-            elif re.match(r"[-+.\d]", cells[0]):
+            own, extra = cells[: self.layout.width], cells[self.layout.width :]
+            is_first = self._line + index == self.layout.first_row
+            numbered = bool(extra) and kind_of(extra[0]) == "number"
+            if own and extra and (is_first or not numbered) and not line.count('"') % 2:
+                self._extra += numbered * sum(map(bool, extra))
+                lines[index] = delimiter.join('"{}"'.format(cell.replace('"', "")) for cell in own)
+            elif cells and re.match(r"[-+.\d]", cells[0]):
                 raise Refusal(
                     f"has {len(cells)} cells in line {self._line + index + 1}, where other lines "
                     f"have {self.layout.width}: {line[:60].strip()}. Correct or remove that line."

@@ -1,0 +1,82 @@
+"""When a reading was taken, and how that is known."""
+
+from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta
+from pathlib import Path
+from typing import Literal
+
+from faultshot.errors import InputError
+from faultshot.recordings.dates import AmbiguousDate, date_in_name, is_time, parse_time
+from faultshot.recordings.entry import Entry
+from faultshot.recordings.problems import Refusal
+from faultshot.recordings.readers import stated_time
+
+Origin = Literal["column", "header", "name", "modified"]
+
+_NEAR = timedelta(days=2)
+"""Two dates this close are of one reading, whatever their zones. Swapping a day and a month moves
+a date by 27 days or more."""
+
+
+@dataclass(frozen=True)
+class ReadingTime:
+    """The time of a reading's first sample."""
+
+    time: datetime
+    """It always has a zone. A time that was written with none counts as UTC."""
+    origin: Origin
+
+
+def reading_time(entry: Entry, *, day_first: bool | None = None) -> ReadingTime:
+    """The `time` column, else the file's header, else a date in its name, else when it was saved.
+
+    The last three date the whole file, so the entry's `start` is added to them. `day_first` says
+    how the file writes a date such as 01/02/2025. Without it, the file's other dates must settle
+    that. Raises InputError where they do not, or where there is no file.
+    """
+    if entry.setup.time:
+        return ReadingTime(entry.setup.time, "column")
+    with entry.guard():
+        if not isinstance(entry.source, Path):
+            raise Refusal("has no time. Set `time`.")
+        path = entry.folder / entry.source
+        modified = datetime.fromtimestamp(round(path.stat().st_mtime), UTC)
+        stated: dict[Origin, object] = {
+            "header": _header(entry, path),
+            "name": date_in_name(path.name),
+        }
+        found = _best({o: text for o, text in stated.items() if is_time(text)}, modified, day_first)
+    return ReadingTime(found.time + timedelta(seconds=entry.setup.start or 0), found.origin)
+
+
+def _header(entry: Entry, path: Path) -> object:
+    try:
+        with entry.guard():
+            return stated_time(path)
+    except InputError:
+        return None  # A damaged file is still a reading, and loading it will give the reason.
+
+
+def _best(stated: dict[Origin, object], modified: datetime, day_first: bool | None) -> ReadingTime:
+    sure: dict[Origin, datetime] = {}
+    doubts: dict[Origin, AmbiguousDate] = {}
+    for origin, text in stated.items():
+        try:
+            sure[origin] = parse_time(text, day_first)
+        except AmbiguousDate as doubt:
+            doubts[origin] = doubt
+    for origin, ambiguous in doubts.items():
+        others = [*sure.values()] or [modified]
+        near = [t for t in ambiguous.meanings if any(abs(t - other) < _NEAR for other in others)]
+        if near:
+            sure[origin] = near[0]
+        elif not sure:
+            raise Refusal(
+                f"has the date {str(stated[origin]).strip()} in its {origin}, which {ambiguous}, "
+                "in the file's name or in a time column."
+            )
+    header, name = sure.get("header"), sure.get("name")
+    # A header with only the day yields to a name that also has the hour.
+    if header and not (name and f"{header:%T}" == "00:00:00" and name > header > name - _NEAR / 2):
+        return ReadingTime(header, "header")
+    return ReadingTime(name, "name") if name else ReadingTime(modified, "modified")
