@@ -85,10 +85,7 @@ def test_polyphase_products_are_the_convolution(phases, wide, dtype):
     signal, weight = torch.randint(-3, 4, (2, 3, 5 * phases)), torch.randint(-3, 4, (4, 3, 3))
     maps = signal.unflatten(2, (5, phases)).permute(3, 0, 2, 1).contiguous().to(dtype)
     kernel = weight.permute(2, 1, 0).to(dtype)
-    if wide:
-        result = widening(kernel, phases)(with_margins(maps))
-    else:
-        result = add_margins(narrowing(kernel, phases)(maps))
+    result = widening(kernel, with_margins(maps)) if wide else add_margins(narrowing(kernel, maps))
     expected = functional.conv1d(signal.double(), weight.double(), padding=1)
     torch.testing.assert_close(result.permute(1, 3, 2, 0).flatten(2).double(), expected)
 

@@ -3,11 +3,10 @@
 Maps here are (phases, n, tiles, channels): sample `tile * phases + phase` of window n. Delays
 and pooling then act on whole contiguous blocks. Kernels are (3, inputs, outputs).
 
-In full precision the products are Winograd's F(4,3), which needs half the multiplications.
-It would magnify the rounding of bfloat16, which therefore takes the plain products.
+In full precision the products are Winograd's, which need about half the multiplications.
+They would magnify the rounding of bfloat16, which therefore takes the plain products.
 """
 
-from collections.abc import Callable
 from functools import cache
 from typing import Any
 
@@ -15,10 +14,8 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-POINTS = (0.0, 1.0, -1.0, 0.5, -2.0)
+POINTS = (0.0, 1.0, -1.0, 0.5, -2.0, -0.5, 2.0, -0.25, 4.0)
 """Where Winograd's method evaluates its polynomials, besides infinity. These round least."""
-TILE = 4
-"""The most outputs that so many points give."""
 
 
 class _WithMargins(torch.autograd.Function):
@@ -58,63 +55,35 @@ def add_margins(margined: Tensor) -> Tensor:
     return maps
 
 
-def widening(kernel: Tensor, phases: int) -> Callable[[Tensor], Tensor]:
-    """The convolution of `with_margins(maps)`, for a multiple of 4 phases.
-
-    It keeps the extra work on the side of the inputs, so it suits more outputs than inputs.
-    """
-    groups = phases // TILE
-
-    def plain(margined: Tensor) -> Tensor:
-        delayed = torch.cat([margined[tap : tap + phases] for tap in range(3)], dim=-1)
-        return delayed @ kernel.flatten(0, 1)
-
-    if kernel.dtype == torch.bfloat16:
-        return plain
-    for_maps, for_taps, interpolation = _toom_cook(TILE, kernel.dtype, kernel.device)
-    evaluated = _mix(for_taps.repeat(groups, 1), kernel)
-    starts = range(0, phases, TILE)
-    overlapping = torch.cat([functional.pad(interpolation.T, (s, starts[-1] - s)) for s in starts])
-
-    def winograd(margined: Tensor) -> Tensor:
-        products = torch.bmm(_mix(overlapping, margined).flatten(1, 2), evaluated)
-        outputs = torch.bmm(for_maps.T.expand(groups, -1, -1), products.view(groups, TILE + 2, -1))
-        return outputs.view(phases, *margined.shape[1:3], -1)
-
-    return winograd
+def widening(kernel: Tensor, margined: Tensor) -> Tensor:
+    """The convolution of `with_margins(maps)` as one plain product, for bfloat16."""
+    phases = len(margined) - 2
+    delayed = torch.cat([margined[tap : tap + phases] for tap in range(3)], dim=-1)
+    return delayed @ kernel.flatten(0, 1)
 
 
-def narrowing(kernel: Tensor, phases: int) -> Callable[[Tensor], Tensor]:
-    """The convolution of each tile of 2 or 4 phases alone, which `add_margins` completes.
+def narrowing(kernel: Tensor, maps: Tensor) -> Tensor:
+    """The convolution of each tile alone, which `add_margins` completes.
 
     It keeps the extra work on the side of the outputs, so it suits more inputs than outputs.
     """
     kernel = kernel.flip(0)
-
-    def plain(maps: Tensor) -> Tensor:
+    if kernel.dtype == torch.bfloat16:
         parts = (maps @ torch.cat(kernel.unbind(), dim=1)).chunk(3, dim=-1)
         delayed = [functional.pad(parts[tap], (0,) * 6 + (tap, 2 - tap)) for tap in range(3)]
         return delayed[0] + delayed[1] + delayed[2]
-
-    if kernel.dtype == torch.bfloat16:
-        return plain
-    for_maps, for_taps, interpolation = _toom_cook(phases, kernel.dtype, kernel.device)
-    evaluated = _mix(for_taps, kernel)
-
-    def winograd(maps: Tensor) -> Tensor:
-        products = torch.bmm(_mix(for_maps, maps).flatten(1, 2), evaluated)
-        return _mix(interpolation, products).view(phases + 2, *maps.shape[1:3], -1)
-
-    return winograd
+    for_maps, for_taps, interpolation = toom_cook(len(maps), kernel.dtype, kernel.device)
+    products = torch.bmm(mix(for_maps, maps).flatten(1, 2), mix(for_taps, kernel))
+    return mix(interpolation, products).view(len(maps) + 2, *maps.shape[1:3], -1)
 
 
-def _mix(matrix: Tensor, blocks: Tensor) -> Tensor:
+def mix(matrix: Tensor, blocks: Tensor) -> Tensor:
     """Linear combinations along the first axis."""
     return (matrix @ blocks.flatten(1)).view(-1, *blocks.shape[1:])
 
 
 @cache
-def _toom_cook(tile: int, dtype: torch.dtype, device: torch.device) -> tuple[Tensor, ...]:
+def toom_cook(tile: int, dtype: torch.dtype, device: torch.device) -> tuple[Tensor, ...]:
     """Matrices that evaluate `tile` samples and 3 taps as polynomials, and recover the product."""
     points = torch.tensor(POINTS[: tile + 1], dtype=torch.float64)
 

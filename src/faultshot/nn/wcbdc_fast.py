@@ -13,9 +13,7 @@ from faultshot.nn.fused import pool_and_rectify, tap_moments
 from faultshot.nn.polyphase import add_margins, narrowing, widening, with_margins
 from faultshot.nn.wavelet_conv import WaveletConv, delayed_copies
 from faultshot.nn.wcbdc import STRIDE, WCBDC
-
-CACHED_TILES = 512
-"""Tiles taken through the 256-channel maps at once, about 10 MB, so as to stay in a CPU's cache."""
+from faultshot.nn.wide_block import CACHED_TILES, wide_block
 
 
 def training_pass(network: WCBDC, windows: Tensor, *, bfloat16: bool = False) -> Tensor:
@@ -26,18 +24,16 @@ def training_pass(network: WCBDC, windows: Tensor, *, bfloat16: bool = False) ->
     """
     norms = [norm for norm in network.norms if isinstance(norm, nn.BatchNorm1d)]
     second, third, fourth = (taps.permute(2, 1, 0) for taps in network.convolutions.parameters())
-    dtype = torch.bfloat16 if bfloat16 else windows.dtype
 
     margined = with_margins(_first_block(network, windows, norms[0]))
     count = margined[2:].shape[:3].numel()
     scale, shift = _fold(norms[1], second.flatten(0, 1), *tap_moments(margined), count)
-    widen = widening((second * scale).to(dtype), STRIDE // 2)
-    narrow = narrowing(third.to(dtype), STRIDE // 4)
-    shares = 1 if windows.is_cuda else -(-margined.shape[1:3].numel() // CACHED_TILES)
-    parts = margined.to(dtype).chunk(shares, dim=1)
-    maps = torch.cat([narrow(pool_and_rectify(widen(part), shift)) for part in parts], dim=1)
+    if bfloat16:
+        maps = _wide_block_in_bfloat16(margined, second * scale, shift, third)
+    else:
+        maps = wide_block(margined, second * scale, shift, third)
     maps = _finish_block(maps, norms[2])
-    maps = _finish_block(narrowing(fourth.to(dtype), STRIDE // 8)(maps), norms[3])
+    maps = _finish_block(narrowing(fourth.to(maps.dtype), maps), norms[3])
     embeddings: Tensor = network.pooling(maps.squeeze(0).transpose(1, 2).to(windows.dtype))
     return embeddings
 
@@ -52,6 +48,18 @@ def _first_block(network: WCBDC, windows: Tensor, norm: nn.BatchNorm1d) -> Tenso
     scale, shift = _fold(norm, mixture.T, basis.sum(dim=(0, 2)), signals.T @ signals, len(signals))
     maps = signals @ (mixture.T * scale).contiguous()
     return pool_and_rectify(maps.view(STRIDE, len(windows), -1, len(mixture)), shift)
+
+
+def _wide_block_in_bfloat16(
+    margined: Tensor, first: Tensor, shift: Tensor, second: Tensor
+) -> Tensor:
+    """`wide_block` by plain products. Twice as many tiles fit in the cache."""
+    shares = 1 if margined.is_cuda else -(-margined.shape[1:3].numel() // (2 * CACHED_TILES))
+    first, second = first.bfloat16(), second.bfloat16()
+    parts = margined.bfloat16().chunk(shares, dim=1)
+    return torch.cat(
+        [narrowing(second, pool_and_rectify(widening(first, part), shift)) for part in parts], dim=1
+    )
 
 
 def _finish_block(margined: Tensor, norm: nn.BatchNorm1d) -> Tensor:
