@@ -1,6 +1,7 @@
 """`faultshot demo`."""
 
 import time
+from collections.abc import Sequence
 from itertools import count
 from pathlib import Path
 from typing import Annotated
@@ -10,7 +11,7 @@ import typer
 from faultshot.cli import options
 from faultshot.cli.answers import verdict_cell
 from faultshot.cli.terminal import progress, say, show, table, text
-from faultshot.errors import UsageError
+from faultshot.errors import MissingExtraError, UsageError
 from faultshot.methods import DEFAULT_METHOD
 
 _METHODS = (DEFAULT_METHOD, "wcbdc", "adpcw")
@@ -27,28 +28,77 @@ def demo(
     seed: options.Seed = 0,
     device: options.Device = "auto",
 ) -> None:
-    """Simulate a machine, train at one speed, diagnose another, and write a report."""
+    """Simulate machines, find their faults with no model, then learn some from examples."""
+    names = _usable(options.split_methods([], methods)[1])
+    folder = _new_folder(output)
+    show(text("All the data is simulated."))
+    _show_round(folder, seed=abs(seed))
+    _show_models(folder, names, episodes=episodes, seed=seed, device=device)
+
+
+def _usable(asked: Sequence[str]) -> list[str]:
+    """The methods that were asked for, or else those of the demo's own that are installed."""
     from faultshot.methods.recipe import Recipe
+
+    names, lacking = [], None
+    for name in asked or _METHODS:
+        try:
+            Recipe.of(name)
+        except MissingExtraError as error:
+            if asked:
+                raise
+            lacking = error
+        else:
+            names.append(name)
+    if lacking:
+        say(f"The demo leaves out the papers' networks. {lacking}")
+    return names
+
+
+def _show_round(folder: Path, *, seed: int) -> None:
+    from faultshot import diagnose
+    from faultshot.recordings import example, resolve
+    from faultshot.report import write_diagnosis_report
+
+    written = example.write_round(folder, seed=seed)
+    entries = resolve(written.manifest)
+    answers = diagnose(entries, jobs=1)
+    rows = table("Machine", "True state", "Severity", "Finding")
+    ranked = zip(entries, written.truth, answers, strict=True)
+    for entry, truth, answer in sorted(ranked, key=lambda own: -own[2].rank):
+        said = answer.findings[0].text if answer.findings else answer.reason or "Nothing found."
+        rows.add_row(text(Path(entry.file).stem), truth, answer.severity or "", text(said))
+    show(text("\nOne reading of each machine, with no model and no labels", "bold"), rows)
+    report = folder / "round.html"
+    write_diagnosis_report(
+        report,
+        zip(entries, answers, strict=True),
+        title="faultshot demo",
+        note="The data is simulated: one reading of each machine, judged with no model.",
+    )
+    say(f"Open {report} to see why. For your own recordings, copy {written.manifest} and run:")
+    say(f"  faultshot diagnose {written.manifest}")
+
+
+def _show_models(
+    folder: Path, names: Sequence[str], *, episodes: int | None, seed: int, device: str
+) -> None:
     from faultshot.model.training import train
     from faultshot.recordings import example, resolve
     from faultshot.report import write_diagnosis_report
 
-    names = options.split_methods([], methods)[1] or list(_METHODS)
-    for name in names:
-        Recipe.of(name)
-    folder = _new_folder(output)
-    written = example.write_example(folder, seed=abs(seed))
+    labelled, today = example.write_states(folder, seed=abs(seed))
     story = (
-        f"The data is simulated: {len(example.STATES)} states of one machine, labelled at "
-        f"{example.LABELLED_RPM} rpm and diagnosed at {example.TODAY_RPM} rpm."
+        f"{len(example.STATES)} states of one pump, learned at {example.LABELLED_RPM} rpm and "
+        f"diagnosed at {example.TODAY_RPM} rpm"
     )
-    show(text(story))
-    entries = resolve(written.today)
+    show(text(f"\n{story}", "bold"))
+    entries = resolve(today.manifest)
     models, answers = {}, {}
     for name in names:
         started = time.perf_counter()
         models[name] = train(
-            written.labelled,
+            labelled.manifest,
             method=name,
             episodes=episodes or _BRIEF.get(name),
             seed=seed,
@@ -60,21 +110,21 @@ def demo(
         answers[name] = models[name].diagnose(entries, jobs=1)
 
     rows = table("File", "True state", *answers)
-    for entry, truth, *own in zip(entries, written.truth, *answers.values(), strict=True):
+    for entry, truth, *own in zip(entries, today.truth, *answers.values(), strict=True):
         cells = (verdict_cell(answer, with_model=True) for answer in own)
         rows.add_row(text(Path(entry.file).name), truth, *cells)
-    show(text(""), rows, text(""))
+    show(rows)
     report, first = folder / "report.html", names[0]
     write_diagnosis_report(
         report,
         zip(entries, answers[first], strict=True),
         healthy=models[first].healthy_profile,
         title="faultshot demo",
-        note=f"{story} Method: {first}.",
+        note=f"The data is simulated: {story}. Method: {first}.",
     )
-    say(f"Open {report} to see why. Copy {written.labelled} for your own recordings, and run:")
-    say(f"  faultshot train {written.labelled} --output pump.faultshot")
-    say(f"  faultshot diagnose {written.today} --model pump.faultshot")
+    say(f"Open {report} to see why. For your own recordings, copy {labelled.manifest} and run:")
+    say(f"  faultshot train {labelled.manifest} --output pump.faultshot")
+    say(f"  faultshot diagnose {today.manifest} --model pump.faultshot")
 
 
 def _new_folder(wanted: Path | None) -> Path:
