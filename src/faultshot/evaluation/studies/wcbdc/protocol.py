@@ -106,7 +106,7 @@ def quick(request: Request) -> Request:
     )
 
 
-def measure(request: Request) -> Prepared:
+def prepare(request: Request) -> Prepared:
     """Read the recordings, and cut them with the longest window that loses no label."""
     settings: Protocol = request.settings
     if (request.window or 0) > LONGEST_WINDOW:
