@@ -313,6 +313,8 @@ def test_rough_tonal_and_silent_channels_are_vibration(tmp_path, write, rng):
     pd.DataFrame({"t": t, "tach": knocks, "ch2": knocks}).to_parquet(tmp_path / "a.parquet")
     assert read(tmp_path / "a.parquet").channels == ("ch2",)
     assert len(read(write("wav_float", [noise, tone], RATE), unit="g").channels) == 2
+    knocked = noise - np.where(t > 0.5, np.exp(-300 * np.abs(t - 0.5)), 0)
+    assert len(read(write("wav_float", [noise, knocked], RATE)).channels) == 2
     standing = np.round(rng.normal(0, 0.2, (3, RATE))) / 256
     found = screen(read(write("wav_float", standing, RATE), unit="g"))
     assert (len(found.recording.channels), found.reason) == (3, None)

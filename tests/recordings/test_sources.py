@@ -205,3 +205,49 @@ def test_names_are_relative_to_the_source(make, tmp_path):
     assert [entry.name for entry in resolve([first, second])] == ["outer/a.wav", "inner/a.wav"]
     listed = resolve(make("data/m.csv", f"file\nouter\\a.wav\n{second}\n{far}\n"))
     assert [entry.name for entry in resolve(listed)] == ["outer/a.wav", "inner/a.wav", "b.wav"]
+
+
+@pytest.mark.parametrize(
+    ("encoding", "labels"),
+    [
+        ("gbk", ["正常", "外圈故障"]),
+        ("big5", ["正常", "外環故障"]),
+        ("cp932", ["正常", "外輪損傷"]),
+        ("cp949", ["정상", "외륜 결함"]),
+        ("cp1251", ["исправен", "наружное кольцо"]),
+        ("cp1250", ["sprawne", "bieżnia zewnętrzna"]),
+        ("cp1252", ["sain", "défaut extérieur"]),
+        ("utf-16", ["上", "外圈"]),
+    ],
+)
+def test_a_manifest_in_any_code_page_of_windows(encoding, labels, make):
+    text = "file,label\r\na.wav,{}\r\nb.wav,{}\r\n".format(*labels)
+    assert [entry.label for entry in resolve(make("m.csv", text, encoding))] == labels
+
+
+def test_a_manifests_times_however_they_are_saved(make, tmp_path):
+    times = pd.to_datetime(["2025-03-04 09:30", "2025-03-14 15:30"])
+    table = pd.DataFrame({"File": ["a.wav", "b.wav"], "Machine": 7, "Point": "DE", "Time": times})
+
+    def check(path):
+        found = [(e.setup.machine, e.setup.point, e.setup.time) for e in resolve(path)]
+        assert found == [("7", "DE", time) for time in times.tz_localize("UTC")]
+
+    for form in ("%d/%m/%Y %H:%M", "%m/%d/%y %I:%M %p", "%d.%m.%Y %H:%M:%S", "%Y/%m/%d %H:%M"):
+        check(make("m.csv", table.to_csv(sep=";", date_format=form)))
+    check(make("m.csv", table.assign(Time=[45720.395833, 45730.645833]).to_csv()))
+    check(make("m.csv", table.rename(columns={"Time": "Timestamp"}).to_csv()))
+    check(make("m.xls", table.to_csv(sep="\t")))
+    for saved in (table, table.assign(Date=times.date, Time=times.time)):
+        saved.to_excel(tmp_path / "m.xlsx")
+        check(tmp_path / "m.xlsx")
+    with pytest.raises(InputError, match="row 2: time '04/03/2025' could be 4 March or 3 April"):
+        resolve(make("m.csv", table[:1].to_csv(date_format="%d/%m/%Y")))
+
+
+def test_a_table_of_bearings_lies_beside_its_manifest_and_is_no_recording(make, tmp_path):
+    make("data/a.wav"), make("data/own.csv", "bearing,bpfo,bpfi\nX1,3.6,5.4\n")
+    assert [entry.name for entry in resolve(tmp_path / "data")] == ["a.wav"]
+    text = "file,bearing,bearing table,Sensitivity (mV/g)\na.wav,X1,own.csv,100\n"
+    recording = read(make("data/m.csv", text))
+    assert (recording.orders.bpfo, recording.units) == (3.6, ("g", "g"))

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import asdict, dataclass
 from typing import Any
 
@@ -12,6 +13,7 @@ from faultshot.errors import InputError
 from faultshot.recordings.channels import Channel, Survey
 from faultshot.recordings.entry import Entry
 from faultshot.recordings.problems import Problem, Refusal
+from faultshot.recordings.reading_time import Origin, reading_time
 from faultshot.recordings.roles import Role
 from faultshot.recordings.selection import Selection
 
@@ -45,6 +47,9 @@ class Inspection:
     problems: tuple[Problem, ...] = ()
     label: str | None = None
     condition: str | None = None
+    time: str | None = None
+    """When it was recorded, in ISO 8601, as `monitor` would take it."""
+    time_origin: Origin | None = None
     seconds: float | None = None
     """The length of the part that would be used."""
     rpm: float | None = None
@@ -81,6 +86,9 @@ def inspect(entry: Entry) -> Inspection:
                 found["channels"] = _summaries(survey, selection, entry)
     except InputError as error:
         found["problems"] = (_fatal(entry, error),)
+    with suppress(InputError):  # Only `monitor` needs a time, and it will say what is wrong.
+        taken = reading_time(entry)
+        found |= {"time": taken.time.isoformat(), "time_origin": taken.origin}
     return Inspection(entry.file, **found)
 
 

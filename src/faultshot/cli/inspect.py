@@ -17,6 +17,12 @@ _SPEEDS = {
     "refined": "refined from the signal",
     "nominal": "as stated; the signal does not confirm it",
 }
+_TIMES = {
+    "column": "as given",
+    "header": "from the file's header",
+    "name": "from the file's name",
+    "modified": "when the file was last changed",
+}
 
 
 @options.with_columns
@@ -40,6 +46,8 @@ def _show(inspection: "Inspection") -> None:
     facts = [
         inspection.label and f"label {inspection.label}",
         inspection.condition and f"condition {inspection.condition}",
+        inspection.time
+        and f"{inspection.time[:19].replace('T', ' ')} ({_TIMES[str(inspection.time_origin)]})",
         inspection.seconds and f"{inspection.seconds:.4g} s",
         inspection.rpm and f"{inspection.rpm:.1f} rpm ({_SPEEDS[str(inspection.speed_source)]})",
     ]

@@ -11,13 +11,13 @@ from typing import Any
 
 from faultshot.errors import InputError, UsageError
 from faultshot.labels import fault_named, is_healthy
+from faultshot.recordings.bearing_table import read_bearing_table
 from faultshot.recordings.columns import make_setup
 from faultshot.recordings.entry import Entry
 from faultshot.recordings.limits import SHORTEST_SIGNAL
 from faultshot.recordings.manifest import Manifest, find_manifest, manifest_entries
 from faultshot.recordings.names import as_text, label_key, listed
-from faultshot.recordings.readers import FORMAT_NAMES, FORMAT_OF, JSON, guarded
-from faultshot.recordings.readers.encoding import open_text
+from faultshot.recordings.readers import EXCEL, FORMAT_NAMES, FORMAT_OF, JSON, TEXT
 
 _CLUTTER = re.compile(
     r"[.~]|__MACOSX$|__pycache__$|\$RECYCLE\.BIN$|System Volume Information$"
@@ -31,6 +31,7 @@ _CONDITION = re.compile(
 )
 
 
+_HEAD_BYTES = 2**14
 _DATE = re.compile(r"(19|20)\d\d([-_. ]?\d\d){,2}")
 
 Naming = Callable[[Sequence[str]], Mapping[str, str | None]]
@@ -103,7 +104,7 @@ def _walk(
             yield from _walk(
                 path, (*parts, path.name), naming, defaults, above | {folder.resolve()}
             )
-        elif path not in tables and _is_recording(path):
+        elif path not in tables and is_recording(path):
             yield Entry(path, setup)
 
 
@@ -132,7 +133,7 @@ def _listed_entries(folder: Path, manifest: Manifest, defaults: Mapping[str, Any
     left_out = [
         path.name
         for path in _files_below(folder)
-        if path.resolve() not in known and _is_recording(path) and not find_manifest(path)
+        if path.resolve() not in known and is_recording(path) and not find_manifest(path)
     ]
     if not left_out:
         return entries
@@ -151,24 +152,32 @@ def _files_below(folder: Path) -> Iterator[Path]:
             yield from _files_below(path)
 
 
-def _is_recording(path: Path) -> bool:
+def is_recording(path: Path) -> bool:
     """Whether a file was meant as a recording. A damaged one counts, so that it is reported."""
     suffix = path.suffix.lower()
-    if suffix not in (".txt", *JSON.suffixes) and re.search("[a-z]", suffix):
-        return suffix in FORMAT_OF
-    # Notes are kept in such files too, and some loggers name their files by the date alone.
+    kind = FORMAT_OF.get(suffix)
+    if _CLUTTER.match(path.name) or (not kind and re.search("[a-z]", suffix)):
+        return False
+    if kind not in (None, TEXT, JSON):
+        return not (kind is EXCEL and "bearing" in path.stem.casefold() and _lists_bearings(path))
     try:
-        with guarded(str(path)), open_text(path) as file:
-            lines = [line for line in file.read(65_536).splitlines() if line.strip()]
-    except InputError:
-        return suffix == ".txt"
-    if suffix in JSON.suffixes:  # Settings and faultshot's own answers are JSON too.
-        text = "".join(lines)
-        numbers = len(re.findall(r"\d\s*[,}\]]", text))
-        return (
-            numbers >= 2 * SHORTEST_SIGNAL and '"severity"' not in text and '"verdict"' not in text
-        )
-    numeric = sum(
-        len(re.findall(r"\d", line)) > len(re.findall(r"[^\W\d]", line)) for line in lines
-    )
+        with path.open("rb") as file:
+            head = file.read(_HEAD_BYTES).replace(b"\0", b"")
+    except OSError:
+        return kind is not None
+    if kind is JSON:  # Settings and faultshot's own answers are JSON too.
+        numbers = len(re.findall(rb"\d\s*[,}\]]", head))
+        return numbers >= 2 * SHORTEST_SIGNAL and not re.search(rb'"(severity|verdict)":', head)
+    if kind and suffix != ".txt":
+        return not (re.search(rb"(?i)bpf[oi]|pitch", head[:1024]) and _lists_bearings(path))
+    # Notes are kept in such files too, and some loggers name their files by the date alone.
+    lines = [line for line in head.splitlines() if line.strip()]
+    numeric = sum(len(re.findall(rb"\d", x)) > len(re.findall(rb"[^\W\d]", x)) for x in lines)
     return 2 * numeric > len(lines) or (suffix == ".txt" and not lines)
+
+
+def _lists_bearings(path: Path) -> bool:
+    try:
+        return bool(read_bearing_table(path).rows)
+    except InputError:
+        return False

@@ -172,6 +172,8 @@ def manifest_entries(manifest: Manifest, defaults: Mapping[str, Any]) -> list[En
             except ValueError as error:
                 wrong.append(f"{name} {as_text(cell)!r} {error}.")
             else:
+                if value is not None and COLUMN_NAMED[name].is_path:
+                    value = _locate(manifest.path.parent, str(value)).absolute()
                 own |= {} if value is None else {name: value}
         if file_column not in filled:
             wrong.append("It names no file.")

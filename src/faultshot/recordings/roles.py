@@ -36,6 +36,16 @@ _MAGNITUDE_ERROR = 0.2
 """How far rounding may move a magnitude from that of its axes, as a share of its own spread."""
 _SHORTEST = 256
 """Samples. With fewer, a shape says little."""
+# The figures below come from no standard. They tell simulated tachometers, speeds and temperatures
+# from the accelerometers of the public sets.
+_SHORTEST_LEVEL, _LEVEL_RIPPLE = 8, 0.15
+"""A switched signal holds each level for more samples than this, within this share of its range."""
+_SLOW_DRIFT, _DRIFT = 0.9, 0.5
+"""The share of the variance between the means of 16 parts of a slow or a drifting signal."""
+_TONE = 0.97
+"""The share of the power in one line of a pure tone, such as a sine tachometer or mains hum."""
+_SPEED_OFFSET, _VIBRATION_OFFSET = 50, 5
+"""Means in standard deviations: a speed lies above the first, and vibration below the second."""
 
 
 def meaning(track: Track) -> Meaning | None:
@@ -91,11 +101,13 @@ def assign_roles(tracks: Sequence[Track], probes: Sequence[FloatArray]) -> list[
     for index in live:
         if meanings[index] == "vibration":
             continue
-        # Each of these is ordinary where all channels share it, and suspect where one stands out.
+        # These signs count only where they set a channel apart from the others.
         strange_name = meanings[index] is None and any(meanings[i] == "vibration" for i in live)
         lone_tone = shapes[index] == "tone" and any(shapes[i] != "tone" for i in live)
         like_rpm = (
-            offsets[index] > 50 and probes[index][0] > 20 and min(offsets[i] for i in live) < 5
+            offsets[index] > _SPEED_OFFSET
+            and probes[index][0] > 20
+            and min(offsets[i] for i in live) < _VIBRATION_OFFSET
         )
         if strange_name or lone_tone or like_rpm:
             roles[index] = "unclear"
@@ -171,13 +183,13 @@ def shape(values: FloatArray) -> Shape:
     variance = level.var()
     drift = level[: len(level) // 16 * 16].reshape(16, -1).mean(axis=1).var() / variance
     smooth = steps.var() < 0.05**2 * variance  # Unlike vibration on a sensor that is settling.
-    if rises + falls < 0.05 * len(steps) or (drift > 0.9 and smooth):
+    if rises + falls < 0.05 * len(steps) or (drift > _SLOW_DRIFT and smooth):
         return "slow"
-    # One spike in vibration also leaves the middle of the range empty, but does not last.
-    above = np.count_nonzero(level > 0.5)
-    if two_levels and min(above, len(level) - above) > 8:
+    # A knock in vibration also leaves the middle of the range empty, but holds no level.
+    rarer = min(level[level > 0.5], 1 - level[level <= 0.5], key=len)
+    if two_levels and len(rarer) > _SHORTEST_LEVEL and np.median(rarer) > 1 - _LEVEL_RIPPLE:
         return "edges"
-    if drift > 0.5:
+    if drift > _DRIFT:
         return "drifting"
     # Through an AC-coupled input, pulses droop or become spikes, but keep their sharp edges.
     sparse = np.count_nonzero(np.abs(steps) > 0.05 * steps.max()) < 0.2 * len(steps)
@@ -186,7 +198,7 @@ def shape(values: FloatArray) -> Shape:
     head = level[:8192]
     power = np.abs(np.fft.rfft((head - head.mean()) * np.hanning(len(head)))) ** 2
     peak = int(power.argmax())
-    return "tone" if power[max(peak - 4, 0) : peak + 5].sum() > 0.97 * power.sum() else "lively"
+    return "tone" if power[max(peak - 4, 0) : peak + 5].sum() > _TONE * power.sum() else "lively"
 
 
 def _is_regular(high: BoolArray, slack: float) -> bool:

@@ -11,22 +11,25 @@ from faultshot.recordings.matching import take_channels
 from faultshot.recordings.problems import Problem
 from faultshot.recordings.recording import Recording
 
-# Past this share of clipped samples, the impacts that carry the diagnosis are mostly cut off.
+# These limits come from no standard. Each stands with its reason.
 _MOST_CLIPPED = 0.05
+"""Past this share of clipped samples, the impacts that carry the diagnosis are mostly cut off."""
 _MOST_MISSING = 0.1
-# Gaps dent the envelope, and many of them have a rhythm that could pass for a fault's.
+"""The share of the samples that may be filled in."""
 _MOST_GAPS, _MOST_GAPS_A_SECOND = 5, 2
-# Gaps up to this long are bridged by a line. Longer ones get the mean, which adds no slope.
+"""Gaps dent the envelope, and many of them have a rhythm that could pass for a fault's."""
 _BRIDGED = 3
-# A live signal with fine steps does not repeat one value this often.
+"""Gaps of up to this many samples are bridged by a line. Longer ones get the signal's mean."""
 _HELD = 16
-# A coarsely quantised one does, but not for this long.
+"""A finely quantised signal does not hold one value for this many samples, unless it drops out."""
 _HELD_SECONDS = 0.25
+"""A coarsely quantised signal does not hold one value for this long."""
 _FEW_LEVELS = 8
-# The top level of a quantised sine holds up to 2.4 times the samples of the next. More is a rail.
+"""Distinct values. Three bits or fewer resolve no fault."""
 _PILE_UP = 3
-# The top 2% of a sine's range holds 3 times the samples of such a band just below.
+"""Unclipped, the top level of a quantised sine holds up to 2.4 times the samples of the next."""
 _NOISY_PILE_UP = 6
+"""The top 2% of a sine's range holds 3 times the samples of the next 2%. Twice that is clipped."""
 
 
 @dataclass(frozen=True)
@@ -170,7 +173,8 @@ def _level_problems(row: FloatArray, subject: str) -> list[Problem]:
             )
             return [Problem(text, fatal=True)]
         if levels <= _FEW_LEVELS and not _clipped(row) + _clipped(-row):
-            return [Problem(f"{subject} takes only {levels} values. Raise the recorder's gain.")]
+            advice = "If the machine was running, raise the recorder's gain."
+            return [Problem(f"{subject} takes only {levels} values. {advice}")]
     clipped = _clipped(row) + _clipped(-row)
     share = clipped / len(row)
     if share > _MOST_CLIPPED:

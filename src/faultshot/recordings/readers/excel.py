@@ -111,8 +111,8 @@ def _column_number(letters: bytes) -> int:
 def _check_area(rows: int, columns: int, size: int) -> None:
     if rows * columns > max(_FREE_CELLS, size):
         raise Refusal(
-            f"has a cell far from its table: a sheet reaches to row {rows:,} and is mostly "
-            "empty. Press Ctrl+End in each sheet to find the cell, and delete it."
+            f"has a cell far from its table: a sheet spans {rows:,} rows and {columns:,} columns, "
+            "and is mostly empty. Press Ctrl+End in each sheet, and delete that cell."
         )
 
 
