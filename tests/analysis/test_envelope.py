@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
-from scipy.signal import butter, sosfilt
-
 from faultshot.analysis.envelope import envelope_order_spectrum
 from faultshot.analysis.lines import find_lines
+from scipy.signal import butter, sosfilt
+
 from faultshot.signals.spectra import amplitude_spectrum
 from faultshot.signals.speed import Rotation
 

@@ -3,12 +3,7 @@
 from bisect import bisect_left
 from dataclasses import dataclass
 
-import numpy as np
-from scipy import fft
-
-from faultshot.arrays import FloatArray
-from faultshot.machine.units import Motion, parse_unit
-from faultshot.signals.low_band import low_band
+from faultshot.analysis.summary import Summary
 
 VELOCITY_BAND = (10, 1000)
 ISO_GROUP = "ISO 20816-3, group 2 (15 to 300 kW) on a rigid foundation"
@@ -36,40 +31,17 @@ class Indicators:
     """A, B, C or D, for the machines of `ISO_GROUP`."""
 
 
-def measure_indicators(
-    signal: FloatArray, *, sample_rate: float, channel: str, unit: str | None
-) -> Indicators:
-    """The indicators of (samples,)."""
-    centred = signal - signal.dtype.type(signal.mean(dtype=np.float64))
-    peak = float(max(centred.max(), -centred.min()))
-    if not peak:
-        return Indicators(channel, unit, 0.0, None, None)
-    # Scaled to a peak of 1, fourth powers stay within float32's range at any gain.
-    scaled = (centred / peak).astype(np.float32, copy=False)
-    squares = scaled * scaled
-    power = float(squares.mean())
-    kurtosis = float((squares * squares).mean()) / power**2
-    motion = parse_unit(unit)
-    velocity = zone = None
-    covered = sample_rate >= 2 * VELOCITY_BAND[1] and len(signal) >= _SHORTEST_SECONDS * sample_rate
-    if motion and covered:
-        velocity = peak * _velocity_rms(scaled, sample_rate, motion)
-        zone = "ABCD"[bisect_left(ZONE_LIMITS, velocity)]
-    return Indicators(channel, unit, peak * power**0.5, power**-0.5, kurtosis, velocity, zone)
-
-
-def _velocity_rms(signal: FloatArray, sample_rate: float, motion: Motion) -> float:
-    signal, sample_rate = low_band(signal, sample_rate=sample_rate, top_hz=VELOCITY_BAND[1])
-    # Fading the ends keeps a drift below 10 Hz, which integration magnifies, out of the band.
-    fade = min(len(signal) // 2, round(_SHORTEST_SECONDS * sample_rate))
-    ramp = np.sin(np.linspace(0, np.pi / 2, fade, dtype=np.float32)) ** 2
-    size = fft.next_fast_len(len(signal), real=True)
-    faded = np.zeros(size, np.float32)
-    faded[: len(signal)] = signal
-    faded[:fade] *= ramp
-    faded[len(signal) - fade : len(signal)] *= ramp[::-1]
-    weight = len(signal) - 2 * fade + 2 * float(ramp @ ramp)
-    low, high = (edge * size / sample_rate for edge in VELOCITY_BAND)
-    bins = np.arange(np.ceil(low), min(np.floor(high), size // 2) + 1).astype(int)
-    amplitudes = np.abs(fft.rfft(faded)[bins]) * motion.to_velocity(bins * (sample_rate / size))
-    return float(np.sqrt(2 * np.sum(amplitudes**2) / (size * weight)))
+def measure_indicators(summary: Summary) -> tuple[Indicators, ...]:
+    """The indicators of each channel."""
+    covered = summary.sample_rate >= 2 * VELOCITY_BAND[1] and summary.seconds >= _SHORTEST_SECONDS
+    each = []
+    for row, (name, unit) in enumerate(zip(summary.channels, summary.units, strict=True)):
+        rms, velocity, zone = float(summary.rms[row]), None, None
+        if covered and (motion := summary.motions[row]):
+            weights = motion.to_velocity(summary.frequencies)
+            velocity = float(summary.band_rms(*VELOCITY_BAND, weights)[row])
+            zone = "ABCD"[bisect_left(ZONE_LIMITS, velocity)]
+        crest = float(summary.peak[row]) / rms if rms else None
+        kurtosis = float(summary.kurtosis[row]) or None
+        each.append(Indicators(name, unit, rms, crest, kurtosis, velocity, zone))
+    return tuple(each)

@@ -105,7 +105,7 @@ def _examine(entry: Entry, selection: Selection) -> dict[str, Any]:
     for span in parts:
         with entry.guard():
             block = measure(selection.read(span))
-        if block.rotation:
+        if not block.reason and block.rotation:
             speeds.append(block.rotation.rpm)
             sources.append(block.rotation.source)
         usable |= not block.reason

@@ -8,8 +8,13 @@ from functools import cached_property
 from numpy.lib.stride_tricks import sliding_window_view
 
 from faultshot.analysis.indicators import Indicators, measure_indicators
-from faultshot.analysis.profile import Profile, measure_profile
+from faultshot.analysis.profile import Profile, profile_of
+from faultshot.analysis.speed import Speed, find_speed
+from faultshot.analysis.summary import Summary, summarise
 from faultshot.recordings import Entry, Problem, Recording, match_channels, screen
+from faultshot.signals.angular import even_out_speed
+from faultshot.signals.demodulation import Spectra, analyse
+from faultshot.signals.rotation import SpeedSource
 from faultshot.signals.spectra import amplitude_spectrum
 from faultshot.signals.speed import Rotation, find_rotation
 from faultshot.signals.windows import standardise
@@ -30,8 +35,50 @@ class Measurement:
     """One block of a recording, or all of a short one."""
 
     recording: Recording
-    rotation: Rotation | None = None
-    flaws: tuple[Problem, ...] = ()
+    screened: tuple[Problem, ...] = ()
+    """The flaws of the signal itself."""
+
+    @cached_property
+    def spectra(self) -> Spectra:
+        """The spectra at full resolution. With a tachometer they follow the shaft's angle."""
+        own, pulses = self.recording, self._by_tachometer
+        signal, rpm = own.signal, pulses.rpm if pulses else own.rpm
+        if pulses and not pulses.is_steady:
+            signal = even_out_speed(signal, sample_rate=own.sample_rate, rotation=pulses)
+        return analyse(signal, sample_rate=own.sample_rate, shaft_hz=rpm and rpm / 60)
+
+    @cached_property
+    def speed(self) -> Speed | None:
+        """The shaft's mean speed, which is estimated where nothing states it."""
+        own, pulses = self.recording, self._by_tachometer
+        if pulses and pulses.source == "tachometer":
+            slowest, fastest = pulses.rpm_range
+            return Speed(pulses.rpm, "tachometer", variation=(fastest - slowest) / pulses.rpm)
+        tones, envelope = self.spectra.tones, self.spectra.envelope_lines
+        return find_speed(
+            tones, envelope, seconds=own.seconds, rpm=own.rpm, description=own.description
+        )
+
+    @cached_property
+    def rotation(self) -> Rotation | None:
+        """The shaft's angle, by a tachometer or a stated speed. An estimate gives none."""
+        own = self.recording
+        if self._by_tachometer or not own.rpm:
+            return self._by_tachometer
+        assert self.speed
+        source: SpeedSource = "refined" if self.speed.source == "refined" else "nominal"
+        return Rotation.steady(self.speed.rpm, own.seconds, source=source)
+
+    @cached_property
+    def summary(self) -> Summary:
+        """What detectors read, and what a plant keeps."""
+        return summarise(self.recording, self.spectra, self.speed)
+
+    @cached_property
+    def flaws(self) -> tuple[Problem, ...]:
+        if any(flaw.fatal for flaw in self.screened):
+            return self.screened
+        return (*self.screened, *speed_problems(self.recording, self.rotation))
 
     @property
     def reason(self) -> str | None:
@@ -50,17 +97,12 @@ class Measurement:
     @cached_property
     def indicators(self) -> tuple[Indicators, ...]:
         """One for each channel."""
-        own = self.recording
-        return tuple(
-            measure_indicators(row, sample_rate=own.sample_rate, channel=name, unit=unit)
-            for row, name, unit in zip(own.signal, own.channels, own.units, strict=True)
-        )
+        return measure_indicators(self.summary)
 
     @cached_property
     def profile(self) -> Profile:
         """The first channel's spectra, thinned for plots."""
-        own = self.recording
-        return measure_profile(own.signal[0], sample_rate=own.sample_rate, rotation=self.rotation)
+        return profile_of(self.summary)
 
     @cached_property
     def tones(self) -> tuple[float, ...]:
@@ -74,6 +116,19 @@ class Measurement:
 
     def with_channels(self, channels: tuple[str, ...]) -> "Measurement":
         return replace(self, recording=match_channels(self.recording, channels))
+
+    @cached_property
+    def _by_tachometer(self) -> Rotation | None:
+        own = self.recording
+        if own.tach is None or any(flaw.fatal for flaw in self.screened):
+            return None
+        return find_rotation(
+            own.signal,
+            sample_rate=own.sample_rate,
+            rpm=own.rpm,
+            tach=own.tach,
+            pulses_per_rev=own.pulses_per_rev,
+        )
 
 
 def block_seconds(entry: Entry) -> float:
@@ -91,20 +146,9 @@ def read_blocks(
 
 
 def measure(recording: Recording) -> Measurement:
-    """Screen a block, and find its speed."""
+    """Screen a block. The rest is measured when it is first asked for."""
     screening = screen(recording)
-    recording = screening.recording
-    if screening.reason:
-        return Measurement(recording, flaws=screening.problems)
-    rotation = find_rotation(
-        recording.signal,
-        sample_rate=recording.sample_rate,
-        rpm=recording.rpm,
-        tach=recording.tach,
-        pulses_per_rev=recording.pulses_per_rev,
-    )
-    flaws = (*screening.problems, *speed_problems(recording, rotation))
-    return Measurement(recording, rotation, flaws)
+    return Measurement(screening.recording, screening.problems)
 
 
 def speed_problems(recording: Recording, rotation: Rotation | None) -> tuple[Problem, ...]:

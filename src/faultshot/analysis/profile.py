@@ -4,15 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from faultshot.analysis.envelope import envelope_order_spectrum
-from faultshot.arrays import FloatArray
-from faultshot.signals.rotation import Rotation
-from faultshot.signals.spectra import Spectrum, amplitude_spectrum
-
-# Bins of 1 Hz at any length and sample rate, so the noise levels of two profiles compare.
-_SEGMENT_SECONDS = 1
-_SPECTRUM_POINTS = 2400
-ENVELOPE_POINTS = 1200
+from faultshot.analysis.summary import Summary
+from faultshot.signals.lines import CLEAR
+from faultshot.signals.spectra import Spectrum
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,18 +20,24 @@ class Profile:
     rms: float
 
 
-def measure_profile(
-    signal: FloatArray, *, sample_rate: float, rotation: Rotation | None
-) -> Profile:
-    """The profile of (samples,)."""
-    segment = max(2, round(_SEGMENT_SECONDS * sample_rate))
-    spectrum = amplitude_spectrum(signal, sample_rate=sample_rate, segment=segment)
-    envelope = None
-    if rotation:
-        full = envelope_order_spectrum(signal, sample_rate=sample_rate, rotation=rotation)
-        envelope = keep_peaks(full, ENVELOPE_POINTS)
-    rms = float(signal.std(dtype=np.float64))
-    return Profile(keep_peaks(spectrum, _SPECTRUM_POINTS), envelope, rms)
+def profile_of(summary: Summary, channel: int = 0) -> Profile:
+    """One channel's profile. Its envelope is that of the band with the deepest clear lines."""
+    spectrum, envelopes, envelope = summary.spectrum, summary.envelope_spectra, None
+    if summary.speed:
+        values = envelopes.values[telling_band(summary, channel)]
+        envelope = Spectrum((envelopes.axis / summary.speed.hz).astype(np.float32), values)
+    own = Spectrum(spectrum.axis.astype(np.float32), spectrum.values[channel].astype(np.float32))
+    return Profile(own, envelope, float(summary.rms[channel]))
+
+
+def telling_band(summary: Summary, channel: int = 0) -> int:
+    """The channel's band with the deepest clear lines. Those off the shaft's harmonics count most."""
+    lines, speed = summary.envelope_lines, summary.speed
+    weights = lines.height**2 * (lines.prominence > CLEAR)
+    if speed:
+        weights = weights * np.where(lines.on_multiples(speed.hz), 0.1, 1)
+    energy = np.bincount(lines.row, weights, len(summary.bands.channel))
+    return int(np.where(summary.bands.channel == channel, energy, -1).argmax())
 
 
 def keep_peaks(spectrum: Spectrum, points: int) -> Spectrum:

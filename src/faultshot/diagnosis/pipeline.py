@@ -70,12 +70,16 @@ def diagnose_block(model: Classifier | None, block: Measurement) -> Diagnosis:
     focus = (recording.start, recording.start + recording.seconds)
     if block.reason:
         return replace(unusable(recording.file, block.reason), focus=focus)
-    detection = detect(block)
+    detection = detect(block.summary)
     answer = decide(recording.file, detection, model.answer(block, detection) if model else None)
     if answer.status == "unusable":
         return replace(answer, focus=focus)
     return replace(
-        answer, focus=focus, rpm=block.rpm, problems=block.problems, indicators=block.indicators
+        answer,
+        focus=focus,
+        rpm=block.speed and block.speed.rpm,
+        problems=block.problems,
+        indicators=block.indicators,
     )
 
 

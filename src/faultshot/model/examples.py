@@ -104,7 +104,7 @@ def make_example(material: LabelledRecording, frontend: Frontend) -> Example:
     if not len(clips):
         clips = singles.mean(axis=0, keepdims=True)
     speeds = [block.rpm for block in blocks if block.rpm]
-    patterns = [lines for block in blocks if (lines := seen_lines(detect(block)))]
+    patterns = [lines for block in blocks if (lines := seen_lines(detect(block.summary)))]
     figures = [[(own.rms, own.kurtosis or 3) for own in block.indicators] for block in blocks]
     levels, kurtoses = np.mean(figures, axis=0).T
     middle = blocks[len(blocks) // 2]

@@ -1,234 +1,197 @@
-"""A bearing's diagnosis from its fault orders and the shaft's speed, with no labelled example."""
+"""The detector of rolling bearings: which part is damaged, how far, and what could not be seen."""
 
 import math
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from typing import NamedTuple
 
 import numpy as np
 
-from faultshot.analysis.envelope import SHAFT_DRIFT, demodulate
-from faultshot.analysis.lines import CLEAR
-from faultshot.analysis.measurement import Measurement
+from faultshot.analysis.families import describe_family
+from faultshot.analysis.speed import Speed
+from faultshot.analysis.summary import Summary, summarise
 from faultshot.arrays import FloatArray
-from faultshot.findings import PARTS, SURE, SUSPECT, Detection, Evidence, Finding, Status, listing
+from faultshot.findings import PARTS, SURE, SUSPECT, Detection, Evidence, Finding, listing
+from faultshot.machine.description import Bearing
 from faultshot.machine.orders import FaultOrders
-from faultshot.physics.attribution import DOUBTFUL, SLIGHT, Attribution, FaultLines
-from faultshot.physics.blind_spots import HISS, TURNS_TO_NAME, blind_spot, is_hiss, too_short
-from faultshot.physics.bursts import Bursts, Irregularity
-from faultshot.physics.families import HARMONICS
-from faultshot.physics.line_evidence import DOUBTS, describe_bursts, describe_lines
+from faultshot.physics.bearing_lines import FAULT_DEPTH, SUSPECT_DEPTH, Doubt, Strikes, find_strikes
+from faultshot.recordings import Recording
+from faultshot.signals.angular import even_out_speed
+from faultshot.signals.demodulation import USUAL_SHAFT_HZ, analyse
 from faultshot.signals.rotation import Rotation
-from faultshot.signals.spectra import Spectrum
 
-LABELS = ("healthy", "inner", "outer", "ball", "cage")
+TURNS_TO_CLEAR = 9
+"""A cage carries a damaged ball through the load once in 2.5 turns, and must do so a few times."""
+TURNS_TO_CONFIRM = 5
+"""With fewer turns, a line is too wide to be told from the shaft's harmonics."""
+RINGING_HZ = 2500
+"""Impacts ring from about this frequency up, so a narrower band clears no bearing. The race faults
+of cwru, the narrowest set, ring from 2,500 to 4,000 Hz."""
+BAND_IN_STRIKES = 5
+"""The band must also hold this many harmonics of the fastest strikes."""
 
-# The depth of impacts at no known order from which a bearing is not cleared.
-_STRANGE = 0.45
-# A second fault must be this share as deep as the first to count as more than its side effect.
-_SECOND = 0.4
+REPLACE = "Plan to replace the bearing. Measure weekly until then."
+MEASURE_AGAIN = "Measure again within two weeks, close to the bearing."
+_SYMBOLS = {"outer": "BPFO", "inner": "BPFI", "ball": "2 x BSF", "cage": "FTF"}
+_DOUBTS: dict[Doubt, str] = {
+    "shallow": "The lines are still shallow, as those of an early fault are. A rise will settle it.",
+    "single": "Only one line shows. A longer recording, closer to the bearing, will settle it.",
+    "shaft": "The lines fall on harmonics of the shaft, which vanes, lobes or a coupling also "
+    "make. A reading under another load will settle it.",
+    "motor": "A motor or its drive also pulses at this rate. If the lines vanish as soon as the "
+    "power is cut, they are electrical.",
+    "slow": "A gear, a belt or a rub also strikes this slowly. Set `teeth` or `belt` if the "
+    "machine has one, or look at the grease for debris.",
+    "foreign": "No usual bearing of this shaft strikes at that rate. Look at the other shafts, "
+    "and set `teeth` if there are gears.",
+    "no speed": "The shaft or a gear may strike at this rate too. Set `rpm` to settle it.",
+}
 
-Sign = FaultLines | Bursts
+
+def detect(summary: Summary) -> Detection:
+    """The faults of the described bearings, or of any bearing where none is described."""
+    findings = [_finding(summary, strikes) for strikes in find_strikes(summary)]
+    known = dict.fromkeys(_known_parts(summary.description.bearings), 0.0) if summary.speed else {}
+    strengths = known | {f.fault: _strength(f) for f in findings[::-1] if f.fault in PARTS}
+    blind = _blind_spot(summary)
+    evidence = ()
+    if known and not findings:
+        parts = listing([PARTS[fault] for fault in known])
+        text = f"No band's envelope shows a deep family of lines at the orders of the {parts}."
+        evidence = (Evidence("no lines", text, {"faults": list(known)}),)
+    return Detection(tuple(findings), evidence, (blind,) if blind else (), blind, None, strengths)
 
 
-class _Strange(NamedTuple):
-    depth: float
-    order: float | None
-    """Of the tallest line; None for impacts that make no line."""
+def name_of(bearing: Bearing | None) -> str:
+    return (bearing and bearing.name) or "bearing"
 
 
-@dataclass(frozen=True, eq=False)
+def _finding(summary: Summary, strikes: Strikes) -> Finding:
+    family, fault, speed = strikes.family, strikes.fault, summary.speed
+    doubt = strikes.doubt and _DOUBTS[strikes.doubt]
+    if not doubt and speed and summary.seconds * speed.hz < TURNS_TO_CONFIRM:
+        doubt = "The recording holds too few turns to be sure. A longer one will settle it."
+    component = name_of(strikes.bearing)
+    rate = (
+        f"{family.hz / speed.hz:.2f} times a turn" if speed else f"{family.hz:.1f} times a second"
+    )
+    verb = "may be" if doubt else "are" if fault == "ball" else "is"
+    remark, values = "", {}
+    if strikes.expected and speed:
+        text = f"The {PARTS[fault]} of the {component} {verb} damaged."
+        miss = family.hz / speed.hz / strikes.expected - 1
+        remark = f"That is {miss:+.1%} from {_SYMBOLS[fault]}, the order of the {PARTS[fault]}."
+        if strikes.bearing and strikes.bearing.estimated:
+            remark += " That order is estimated from the bearing's size."
+        if strikes.sidebands >= 2:
+            remark += f" It has sidebands at the {'cage' if fault == 'ball' else 'shaft'}'s speed."
+        values = {"expected_order": strikes.expected, "sidebands": strikes.sidebands}
+        values["sideband_spacing"] = strikes.spacing and round(strikes.spacing / speed.hz, 4)
+    else:
+        text = f"A bearing {verb} damaged: something strikes {rate}. {'' if doubt else _why_unnamed(summary, strikes)}"
+    finding = Finding(
+        fault,
+        not doubt,
+        "watch" if doubt else "alert",
+        component,
+        f"{text.strip()} {doubt or ''}".strip(),
+        MEASURE_AGAIN if doubt else REPLACE,
+        family.depth / SUSPECT_DEPTH,
+    )
+    values |= {"fault": fault, "strength": round(_strength(finding), 2)}
+    return replace(finding, evidence=(describe_family(summary, family, remark, **values),))
+
+
+def _why_unnamed(summary: Summary, strikes: Strikes) -> str:
+    speed = summary.speed
+    if speed and speed.rival:
+        return f"The vibration suggests {speed.rival:.0f} rpm, so check `rpm` to name the part."
+    if (
+        speed
+        and speed.source == "estimated"
+        and (strikes.contradicted or summary.description.bearings)
+    ):
+        return "Set `rpm` to name the part."
+    if strikes.contradicted:
+        return "Its sidebands show another speed than the stated one, so check `rpm`."
+    if summary.description.bearings:
+        return "That fits no one part of the stated bearing. Check `bearing` and `rpm`, and the bearings nearby."
+    return "Set `bearing` to name the part."
+
+
+def _strength(finding: Finding) -> float:
+    """From 0 to 1, how surely a part's lines show. It is `SURE` or more only once confirmed."""
+    depth = finding.score * SUSPECT_DEPTH
+    if finding.confirmed:
+        return float(np.interp(depth, (FAULT_DEPTH, 1.5 * FAULT_DEPTH), (SURE, 1)))
+    return float(np.interp(depth, (SUSPECT_DEPTH, FAULT_DEPTH), (SUSPECT + 0.05, SURE - 0.15)))
+
+
+def _known_parts(bearings: tuple[Bearing, ...]) -> list[str]:
+    return [part for part in PARTS if any(part in own.designs[0].strikes for own in bearings)]
+
+
+def _blind_spot(summary: Summary) -> str | None:
+    """Why a fault could have gone unseen, if it could."""
+    bearings = summary.description.bearings
+    shaft_hz = summary.speed.hz if summary.speed else USUAL_SHAFT_HZ
+    slowest = shaft_hz * min((own.shaft for own in bearings), default=1)
+    if summary.seconds * slowest < TURNS_TO_CLEAR:
+        return (
+            "The recording is too short to clear a bearing: it holds too few turns of the shaft. "
+            f"Record at least {math.ceil(30 / slowest)} s."
+        )
+    orders = [order for own in bearings for order in own.measured_designs[0].strikes.values()]
+    needed = max(RINGING_HZ, BAND_IN_STRIKES * max(orders, default=0) * shaft_hz)
+    if _top_hz(summary) < needed:
+        return (
+            f"The signal ends at {_top_hz(summary):,.0f} Hz, which is too low to show a bearing's "
+            f"impacts. Record acceleration at a sample rate of {max(2.56 * needed, 12_000):,.0f} "
+            "Hz or more, with no low-pass filter."
+        )
+    return None
+
+
+def _top_hz(summary: Summary) -> float:
+    """Where the signal ends: at half the sample rate, or where a filter has left only rounding."""
+    density = summary.noise / np.diff(summary.edges)
+    usual = np.median(density[:, summary.frequencies < RINGING_HZ / 2], axis=1, keepdims=True)
+    live = np.flatnonzero((density > FILTERED * usual).any(axis=0))
+    return float(summary.edges[live[-1] + 1]) if len(live) else 0
+
+
+FILTERED = 1e-5
+
+
+@dataclass(frozen=True)
 class BearingFindings:
-    """What the envelope of a recording says about one bearing."""
+    """What the envelope of a signal says about one bearing."""
 
-    status: Status
     verdict: str | None
-    probabilities: dict[str, float]
-    """For each of `LABELS`. They grade the evidence, and are fitted to no data."""
-    novelty: float
-    """From 0 to 1: how much of what was seen no fault of this bearing explains."""
+    """The worst confirmed fault, or `healthy`. None where there is a `reason`."""
     reason: str | None
-    """Why there is no verdict."""
-    strengths: dict[str, float]
-    """From 0 to 1, for each fault with a known order: how surely it shows, on any machine."""
-    evidence: tuple[Evidence, ...]
-    spectrum: Spectrum
-    """The envelope order spectrum that shows the finding best."""
-    band: tuple[float, float]
-    """The band of that envelope, in Hz."""
-    channel: int
-    """Its row of the signal, from 0."""
+    strengths: Mapping[str, float]
+    """From 0 to 1, for each part with a known order: how surely its lines show."""
+    findings: tuple[Finding, ...]
 
 
 def examine_bearing(
     signal: FloatArray, *, sample_rate: float, rotation: Rotation, orders: FaultOrders
 ) -> BearingFindings:
-    """Look for each fault's strikes in (channels, samples)."""
-    top_strike = max([*orders.strikes.values(), 4])
-    envelopes = demodulate(
-        np.atleast_2d(signal),
-        sample_rate=sample_rate,
-        rotation=rotation,
-        max_order=(HARMONICS + 0.5) * top_strike,
+    """Look at the bearing alone, in (samples,) or (channels, samples).
+
+    rotation = find_rotation(signal, sample_rate=25_600, rpm=1480)
+    seen = examine_bearing(signal, sample_rate=25_600, rotation=rotation, orders=orders)
+    """
+    recording = Recording(signal, sample_rate, orders=orders)
+    steady = recording.signal
+    if not rotation.is_steady:
+        steady = even_out_speed(steady, sample_rate=sample_rate, rotation=rotation)
+    spectra = analyse(steady, sample_rate=sample_rate, shaft_hz=rotation.rpm / 60)
+    seen = Detection.joined(
+        [detect(summarise(recording, spectra, Speed(rotation.rpm, rotation.source)))]
     )
-    attribution = Attribution(envelopes, rotation, orders)
-    irregularity = Irregularity(envelopes, orders)
-    signs = _reconcile(attribution, irregularity)
-    strengths = dict.fromkeys(orders.strikes, 0.0) | {s.fault: s.strength for s in signs}
-    suspects = [sign for sign in signs if sign.strength >= SUSPECT]
-
-    strange = _strangest(attribution, irregularity)
-    blind = blind_spot(rotation, sample_rate=sample_rate, orders=orders)
-    novelty = strange.depth**2 / (strange.depth**2 + _STRANGE**2)
-    status: Status = "uncertain"
-    verdict = None
-    if suspects:
-        verdict, reason = _name(suspects, rotation)
-        novelty *= 1 - suspects[0].strength
-    elif strange.depth > _STRANGE and rotation.total_turns >= TURNS_TO_NAME:
-        status, reason = "unknown", _explain_strange(strange, rotation, blind)
-    elif blind:
-        reason = blind
-    elif is_hiss(envelopes, rotation):
-        status, reason, novelty = "unknown", HISS, 1.0
-    else:
-        verdict, reason = "healthy", None
-
-    shaft_hz = rotation.rpm / 60
-    evidence = [
-        describe_lines(sign, envelopes, orders=orders, shaft_hz=shaft_hz)
-        if isinstance(sign, FaultLines)
-        else describe_bursts(sign, envelopes, orders=orders, shaft_hz=shaft_hz)
-        for sign in suspects
-    ]
-    if not suspects and strengths:
-        parts = listing([PARTS[fault] for fault in strengths])
-        text = f"No band's envelope shows a family of lines at the orders of the {parts}."
-        evidence.append(Evidence("no lines", text, {"faults": list(strengths)}))
-    row = suspects[0].row if suspects else envelopes.most_telling(SHAFT_DRIFT[rotation.source])
+    verdict = next((finding.fault for finding in seen.findings if finding.confirmed), None)
+    reason = None if verdict else seen.findings[0].text if seen.findings else seen.blind
     return BearingFindings(
-        status="diagnosed" if verdict else status,
-        verdict=verdict,
-        probabilities=_probabilities(strengths, verdict, suspected=bool(suspects)),
-        novelty=novelty,
-        reason=reason,
-        strengths=strengths,
-        evidence=tuple(evidence),
-        spectrum=envelopes.spectrum(row),
-        band=(float(envelopes.bands[row, 0]), float(envelopes.bands[row, 1])),
-        channel=int(envelopes.channels[row]),
+        verdict or (None if reason else "healthy"), reason, seen.strengths, seen.findings
     )
-
-
-def _reconcile(attribution: Attribution, irregularity: Irregularity) -> list[Sign]:
-    """One sign for each fault, strongest first, without those that another fault brings along."""
-    signs: dict[str, Sign] = {sign.fault: sign for sign in attribution.faults}
-
-    def hold(fault: str, ceiling: float) -> None:
-        signs[fault] = replace(signs[fault], strength=min(signs[fault].strength, ceiling))
-
-    if sure := [s.depth for s in signs.values() if s.strength >= SURE and s.fault != "cage"]:
-        for sign in attribution.faults:
-            if sign.depth < _SECOND * max(sure):
-                hold(sign.fault, sign.strength / 4)
-    elif (bursts := irregularity.bursts()) and (
-        bursts.fault not in signs or bursts.strength > signs[bursts.fault].strength
-    ):
-        signs[bursts.fault] = bursts
-        # A burst's interval is too rough to leave room for doubt about the speed as well.
-        if attribution.rotation.source == "nominal":
-            hold(bursts.fault, DOUBTFUL)
-
-    # The cage carries the balls through the load, so their faults show its order too.
-    if "cage" in signs:
-        others = max((s.strength for s in signs.values() if s.fault != "cage"), default=0)
-        if others >= SURE:
-            hold("cage", SLIGHT)
-        elif others >= SUSPECT or not attribution.orders.bsf or irregularity.echoes_ball():
-            hold("cage", DOUBTFUL)
-    return sorted(signs.values(), key=lambda sign: (-sign.strength, -sign.depth))
-
-
-def _name(suspects: list[Sign], rotation: Rotation) -> tuple[str | None, str | None]:
-    """The verdict, or the reason for giving none."""
-    first = suspects[0]
-    sure = [PARTS[sign.fault] for sign in suspects if sign.strength >= SURE]
-    if rotation.total_turns < TURNS_TO_NAME:
-        return None, too_short(rotation)
-    if len(sure) > 1:
-        return None, f"More than one fault shows: the {listing(sure)} each have deep lines."
-    # A deeper family that is in doubt may be the real fault, and this one its side effect.
-    doubted = [s for s in suspects if isinstance(s, FaultLines) and s.doubt == "speed"]
-    if sure and all(sign.depth <= first.depth for sign in doubted):
-        return first.fault, None
-    first = doubted[0] if doubted else first
-    parts = listing([PARTS[sign.fault] for sign in suspects])
-    if isinstance(first, Bursts):
-        return None, (
-            f"Impacts come in bursts at about the interval of the {PARTS[first.fault]}, too "
-            "irregularly to name a fault. Record for longer, and measure again soon."
-        )
-    if first.doubt:
-        return None, f"There are lines at the order of the {parts}, but {DOUBTS[first.doubt]}."
-    return None, (
-        f"There are lines at the order of the {parts}, too shallow or too few to name a fault. "
-        "This may be an early one: measure again soon, close to the bearing."
-    )
-
-
-def _strangest(attribution: Attribution, irregularity: Irregularity) -> _Strange:
-    """The deepest sign of impacts that neither the shaft nor a suspected fault explains."""
-    strays, envelopes = attribution.strays, attribution.envelopes
-    strays = strays[(strays.prominence > CLEAR) & envelopes.whitened[strays.row]]
-    depth = math.sqrt(strays.energy(len(envelopes.values)).max())
-    if depth <= irregularity.depth:
-        return _Strange(irregularity.depth, None)
-    return _Strange(depth, float(strays.order[np.argmax(strays.height)]))
-
-
-def _explain_strange(strange: _Strange, rotation: Rotation, blind: str | None) -> str:
-    order = strange.order
-    found = f"deep lines, led by {order:.2f} orders," if order else "strong, irregular impacts"
-    advice = "Check the fault orders, and look at other bearings and gears nearby."
-    if rotation.source != "tachometer":
-        advice += " If the speed changes or differs from rpm, supply a tachometer."
-    return f"The envelope has {found} that fit no known fault of this bearing. {blind or advice}"
-
-
-def _probabilities(
-    strengths: dict[str, float], verdict: str | None, *, suspected: bool
-) -> dict[str, float]:
-    """Each strength as odds against a healthy bearing, with a little left for every label."""
-    unseen = 0.02 if verdict or suspected else 0.25
-    odds = {"healthy": 1.0}
-    for fault in LABELS[1:]:
-        strength = strengths.get(fault, 0)
-        odds[fault] = unseen + strength**2 / (1.02 - strength) ** 1.5
-    total = sum(odds.values())
-    return {label: 0.98 * odds[label] / total + 0.02 / len(LABELS) for label in LABELS}
-
-
-def detect(measurement: Measurement) -> Detection:
-    """The faults of the bearing, where the speed and its fault orders are known."""
-    own, rotation = measurement.recording, measurement.rotation
-    if not (rotation and own.orders and own.orders.strikes):
-        text = "The bearing could not be checked. Set `rpm` and `bearing`."
-        return Detection(not_checked=(text,), blind=text)
-    seen = examine_bearing(
-        own.signal, sample_rate=own.sample_rate, rotation=rotation, orders=own.orders
-    )
-    findings = tuple(
-        Finding(
-            fault,
-            sure,
-            "alert" if sure else "watch",
-            "bearing",
-            f"The {PARTS[fault]} of the bearing is damaged." if sure else seen.reason or "",
-            "Plan to replace the bearing." if sure else "Measure again soon.",
-            strength / SUSPECT,
-        )
-        for fault, strength in seen.strengths.items()
-        if (sure := fault == seen.verdict) or (strength >= SUSPECT and not seen.verdict)
-    )
-    blind = None if findings else seen.reason
-    unseen = (blind,) if blind else ()
-    return Detection(findings, seen.evidence, unseen, blind, strengths=seen.strengths)

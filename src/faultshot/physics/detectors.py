@@ -2,17 +2,14 @@
 
 from collections.abc import Callable
 
-from faultshot.analysis.measurement import Measurement
+from faultshot.analysis.summary import Summary
 from faultshot.findings import Detection
-from faultshot.physics import bearing, gears, shaft
+from faultshot.physics import bearing
 
-DETECTORS: tuple[Callable[[Measurement], Detection], ...] = (
-    bearing.detect,
-    gears.detect,
-    shaft.detect,
-)
+DETECTORS: tuple[Callable[[Summary], Detection], ...] = (bearing.detect,)
 
 
-def detect(measurement: Measurement) -> Detection:
+def detect(summary: Summary) -> Detection:
     """What all detectors find in one reading."""
-    return Detection.joined([detector(measurement) for detector in DETECTORS])
+    speed = Detection(evidence=(summary.speed.evidence,) if summary.speed else ())
+    return Detection.joined([*(detector(summary) for detector in DETECTORS), speed])

@@ -1,16 +1,15 @@
 """What the four plots of one recording show."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 from faultshot.analysis.measurement import measure
-from faultshot.analysis.profile import ENVELOPE_POINTS, Profile, keep_peaks, measure_profile
+from faultshot.analysis.profile import Profile, profile_of
 from faultshot.diagnosis.answer import Diagnosis
 from faultshot.errors import InputError
 from faultshot.machine.gears import gear_meshes
-from faultshot.physics.bearing import examine_bearing
 from faultshot.recordings import Entry, Recording, screen
 from faultshot.recordings.matching import take_channels
 from faultshot.report.packing import pack_profile, pack_spectrogram, pack_waveform
@@ -88,14 +87,13 @@ def _profile(
     recording: Recording, rotation: Rotation | None, diagnosis: Diagnosis
 ) -> tuple[Profile, int, tuple[float, float] | None]:
     """The spectra to draw, their row, and the envelope's band if the evidence names it."""
-    rate = recording.sample_rate
-    in_a_band = any(item.kind in ("line", "bursts") for item in diagnosis.evidence)
-    if not (rotation and recording.orders and in_a_band):
-        return measure_profile(recording.signal[0], sample_rate=rate, rotation=rotation), 0, None
-    # The reader must see the very lines that the evidence counts: same channel, same band.
-    found = examine_bearing(
-        recording.signal, sample_rate=rate, rotation=rotation, orders=recording.orders
+    named = next(
+        (
+            item.values
+            for item in diagnosis.evidence
+            if "band" in item.values and "channel" in item.values
+        ),
+        None,
     )
-    profile = measure_profile(recording.signal[found.channel], sample_rate=rate, rotation=None)
-    envelope = keep_peaks(found.spectrum, ENVELOPE_POINTS)
-    return replace(profile, envelope=envelope), found.channel, found.band
+    row = named["channel"] - 1 if named else 0
+    return profile_of(measure(recording).summary, row), row, named and tuple(named["band"])

@@ -6,12 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import fft
 
-from faultshot.arrays import FloatArray, IntArray
+from faultshot.arrays import FloatArray
 from faultshot.signals.angular import resample_by_angle
 from faultshot.signals.rotation import Rotation
-
-# A Hann window's side lobes: distances in unpadded bins, and heights with half to spare.
-_SIDE_LOBES = ((2.4, 0.04), (3.4, 0.013), (4.45, 0.006), (5.45, 0.003))
 
 
 @dataclass(frozen=True, eq=False)
@@ -97,45 +94,23 @@ def rebin(values: FloatArray, edges: FloatArray) -> FloatArray:
 
 
 def noise_floor(values: FloatArray, *, width: int, quantile: float = 0.5) -> FloatArray:
-    """The `quantile` of (..., bins) within about `width` bins of each bin, never zero.
+    """The `quantile` of (..., bins) in windows of `width` bins, joined by straight lines. Never 0.
 
-    It is taken in windows that overlap by half, and joined by straight lines.
+    A sliding `scipy.ndimage.median_filter` gives much the same, at twenty times the cost.
     """
     bins = values.shape[-1]
-    width = min(max(width, 2), bins)
-    starts = np.linspace(0, bins - width, 2 * (bins - width) // width + 2).astype(np.int64)
-    windows = values[..., starts[:, None] + np.arange(width)]
-    rank = int(quantile * (width - 1))
-    levels = np.partition(windows, rank, axis=-1)[..., rank]
-    place = np.interp(np.arange(bins), starts + (width - 1) / 2, np.arange(len(starts)))
-    left = np.minimum(place.astype(np.int64), len(starts) - 2)
-    share = (place - left).astype(values.dtype)
-    floor: FloatArray = levels[..., left] * (1 - share) + levels[..., left + 1] * share
-    return np.maximum(floor, np.finfo(values.dtype).tiny)
-
-
-def find_peaks(
-    spectra: Spectrum, *, above: FloatArray, resolution: float
-) -> tuple[IntArray, IntArray, FloatArray, FloatArray]:
-    """Row, bin, frequency and height of each peak of (rows, bins) that passes `above`.
-
-    Peaks are placed between bins. The window's side lobes, known from the `resolution` that the
-    spectrum has without padding, are left out.
-    """
-    values, inner = spectra.values, spectra.values[:, 1:-1]
-    peaks = (inner > above[:, 1:-1]) & (inner > values[:, :-2]) & (inner >= values[:, 2:])
-    row, place = np.divmod(np.flatnonzero(peaks), max(1, inner.shape[1]))
-    place += 1
-    distances, heights = np.array(_SIDE_LOBES).T
-    reach = np.rint(distances * resolution / spectra.step).astype(np.int64)
-    around = np.clip(place[:, None] + np.append(reach, -reach), 0, values.shape[1] - 1)
-    own = values[row, place] > (values[row[:, None], around] * np.tile(heights, 2)).max(axis=1)
-    row, place = row[own], place[own]
-    top = values[row, place].astype(np.float64)
-    # A main lobe is close to a parabola in log amplitude, but a null beside the top is not on it.
-    left, right = (
-        np.log(np.clip(values[row, place + step] / top, 0.1, 1 - 1e-9)) for step in (-1, 1)
-    )
-    shift = (left - right) / (2 * (left + right))
-    frequency = spectra.axis[place] + shift * spectra.step
-    return row, place, frequency, top * np.exp((right - left) * shift / 4)
+    half = max(1, min(width, bins) // 2)
+    count = max(1, bins // (2 * half))
+    # Neighbouring bins of a windowed spectrum are alike, so a wide window needs only some of them.
+    stride = 1 + half // 96
+    windows = values[..., : count * 2 * half].reshape(*values.shape[:-1], count, -1)[..., ::stride]
+    levels = np.sort(windows, axis=-1)[..., int(quantile * (windows.shape[-1] - 1))]
+    levels = np.maximum(levels, np.finfo(values.dtype).tiny)
+    floor = np.empty_like(values)
+    share = np.arange(2 * half, dtype=values.dtype) / (2 * half)
+    between = levels[..., :-1, None] + np.diff(levels)[..., None] * share
+    end = half + (count - 1) * 2 * half
+    floor[..., :half] = levels[..., :1]
+    floor[..., half:end] = between.reshape(*values.shape[:-1], -1)
+    floor[..., end:] = levels[..., -1:]
+    return floor

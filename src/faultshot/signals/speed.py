@@ -6,7 +6,9 @@ import numpy as np
 
 from faultshot.arrays import FloatArray
 from faultshot.signals.angular import resample_by_angle
-from faultshot.signals.harmonics import SPEED_SEARCH, is_mains, refine_rpm
+from faultshot.signals.demodulation import analyse
+from faultshot.signals.harmonics import SPEED_SEARCH, refine_rpm
+from faultshot.signals.lines import MAINS_HZ
 from faultshot.signals.rotation import Rotation
 from faultshot.signals.tachometer import follow_pulses
 
@@ -42,7 +44,7 @@ def find_rotation(
     if not rpm:
         return measured
 
-    refined = refine_rpm(signal, sample_rate=sample_rate, rpm=rpm)
+    refined = _refined(signal, sample_rate, rpm)
     seconds = signal.shape[-1] / sample_rate
     stated = Rotation.steady(refined or rpm, seconds, source="refined" if refined else "nominal")
     if tach is None:
@@ -67,6 +69,12 @@ def find_rotation(
     )
 
 
+def _refined(signal: FloatArray, sample_rate: float, rpm: float) -> float | None:
+    spectra = analyse(signal, sample_rate=sample_rate, shaft_hz=rpm / 60)
+    seconds = signal.shape[-1] / sample_rate
+    return refine_rpm(spectra.tones, spectra.envelope_lines, rpm=rpm, seconds=seconds)
+
+
 def _agrees(measured: Rotation, rpm: float) -> bool:
     slowest, fastest = measured.rpm_range
     return slowest / (1 + SPEED_SEARCH) <= rpm <= fastest / (1 - SPEED_SEARCH)
@@ -74,7 +82,7 @@ def _agrees(measured: Rotation, rpm: float) -> bool:
 
 def _is_hum(tach: FloatArray, pulse_hz: float) -> bool:
     """Whether the "pulses" are the sine that an unplugged lead picks up from the mains."""
-    if pulse_hz > 61 or not is_mains(np.array([pulse_hz]), error=0.05)[0]:
+    if all(abs(pulse_hz - mains) > 0.1 for mains in MAINS_HZ):
         return False
     swing = np.abs(tach - np.nanmean(tach, dtype=np.float64))
     # The mean swing over the RMS is 0.90 for a sine, 1 for a square wave and low for spikes.
@@ -89,7 +97,7 @@ def _confirms(signal: FloatArray, sample_rate: float, rotation: Rotation) -> boo
     tracked = resample_by_angle(
         signal, sample_rate=sample_rate, rotation=rotation, samples_per_turn=per_turn
     )
-    found = refine_rpm(tracked, sample_rate=per_turn * rotation.rpm / 60, rpm=rotation.rpm)
+    found = _refined(tracked, per_turn * rotation.rpm / 60, rotation.rpm)
     return found is not None and abs(found / rotation.rpm - 1) < 0.01
 
 

@@ -1,0 +1,133 @@
+"""Families of envelope lines: the harmonics of one rate of strikes, and their sidebands.
+
+They are found with no knowledge of the machine but its speed. Detectors then say whose they are.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from faultshot.analysis.summary import Summary
+from faultshot.arrays import BoolArray, FloatArray
+from faultshot.findings import Evidence, listing
+from faultshot.signals.lines import CLEAR, Lines
+
+HARMONICS = 4
+"""A family's depth is the root sum of squares of this many harmonics."""
+SPREAD = 0.002
+"""The harmonics of one family agree on its rate to within this share."""
+MOST_OVERTONE = 2
+"""Impacts make no harmonic this many times taller than their first. Such a line is another's."""
+
+
+@dataclass(frozen=True)
+class Family:
+    """Strikes at one rate, in the band that shows them best."""
+
+    hz: float
+    error: float
+    """How far `hz` may be from the truth."""
+    row: int
+    """Which of the summary's bands."""
+    harmonics: tuple[int, ...]
+    height: float
+    """The root sum of squares of the harmonics, as a share of that band's mean envelope."""
+    depth: float
+    """The geometric mean of `height` and of the same in the best whitened band. Tones that beat
+    make tall lines too, but whitening removes those."""
+    prominence: float
+    """Of the clearest harmonic, over the median noise."""
+
+
+def measure_family(summary: Summary, hz: float, *, within: float = SPREAD) -> Family | None:
+    """The deepest family whose first harmonic lies within the share `within` of `hz`."""
+    lines = summary.envelope_lines
+    return _deepest(summary, lines, lines.at(hz, within=within)[:, 0])
+
+
+def deepest_family(summary: Summary, lines: Lines) -> Family | None:
+    """The deepest family among `lines`, which are some of the summary's envelope lines."""
+    family = _deepest(summary, lines, np.ones(len(lines), bool))
+    return family and _fundamental(summary, lines, family)
+
+
+def describe_family(
+    summary: Summary, family: Family, remark: str = "", **values: object
+) -> Evidence:
+    """Evidence of kind `line`: what an analyst would write about the family, and then `remark`."""
+    bands, speed = summary.bands, summary.speed
+    band = [round(float(edge[family.row])) for edge in (bands.low, bands.high)]
+    order = round(family.hz / speed.hz, 4) if speed else None
+    decibels = 20 * float(np.log10(family.prominence))
+    numbers = [str(number) for number in family.harmonics]
+    text = (
+        f"{'Harmonics' if len(numbers) > 1 else 'Harmonic'} {listing(numbers)} of "
+        f"{family.hz:.1f} Hz{f' ({order:.3f} orders)' if order else ''} in the envelope of "
+        f"{band[0]:,} to {band[1]:,} Hz: {family.height:.0%} deep when taken together, and "
+        f"{decibels:.0f} dB above the noise. {remark}"
+    )
+    own = {
+        "order": order,
+        "frequency": round(family.hz, 2),
+        "frequencies": [round(number * family.hz, 2) for number in family.harmonics],
+        "spectrum": "envelope",
+        "harmonics": list(family.harmonics),
+        "depth": round(family.height, 3),
+        "prominence": round(decibels, 1),
+        "band": band,
+        "channel": int(bands.channel[family.row]) + 1,
+    }
+    return Evidence("line", text.strip(), own | values)
+
+
+def heights_at(lines: Lines, row: int, hz: FloatArray) -> FloatArray:
+    """The height of the line of band `row` at each of `hz`, or 0 where there is none."""
+    own = lines[lines.row == row]
+    heights: FloatArray = np.sqrt(own.height**2 @ own.at(hz, within=SPREAD)).reshape(hz.shape)
+    return heights
+
+
+def _deepest(summary: Summary, lines: Lines, allowed: BoolArray) -> Family | None:
+    """The deepest family of `lines` whose first harmonic is one of the `allowed` lines."""
+    firsts = lines[allowed & (lines.prominence > CLEAR - 1)]
+    firsts = firsts[np.argsort(-firsts.height)[:48]]
+    if not len(firsts):
+        return None
+    first, line = np.nonzero(firsts.row[:, None] == lines.row)
+    number = np.rint(lines.hz[line] / firsts.hz[first]).astype(np.int64)
+    leeway = lines.error[line] + number * (firsts.error[first] + SPREAD * firsts.hz[first])
+    fits = np.abs(lines.hz[line] - number * firsts.hz[first]) <= leeway
+    fits &= (number >= 1) & (number <= HARMONICS)
+    first, members, number = first[fits], lines[line[fits]], number[fits]
+    power, prominence = np.zeros((2, len(firsts), HARMONICS))
+    np.add.at(power, (first, number - 1), members.height**2 * (1 - members.prominence**-2))
+    np.maximum.at(prominence, (first, number - 1), members.prominence)
+    height = np.sqrt(np.minimum(power, MOST_OVERTONE**2 * power[:, :1]).sum(axis=1))
+    height *= np.linalg.norm(prominence, axis=1) > CLEAR
+    same = firsts.at(firsts.hz, within=SPREAD) & summary.bands.whitened[firsts.row, None]
+    depth = np.sqrt(height * (same * height[:, None]).max(axis=0))
+    best = int(np.argmax(depth + 1e-6 * height))
+    if not height[best]:
+        return None
+    own = first == best
+    weights = (number[own] / members.error[own]) ** 2
+    return Family(
+        float(weights @ (members.hz[own] / number[own]) / weights.sum()),
+        float(weights.sum() ** -0.5),
+        int(firsts.row[best]),
+        tuple(int(k) + 1 for k in np.flatnonzero(prominence[best])),
+        float(height[best]),
+        float(depth[best]),
+        float(prominence[best].max()),
+    )
+
+
+def _fundamental(summary: Summary, lines: Lines, family: Family) -> Family:
+    """The slower family of which `family` is only every m-th harmonic, or else itself."""
+    for m in range(12, 1, -1):
+        slots = np.arange(1, 2 * m)
+        between = heights_at(lines, family.row, slots[slots % m > 0] * family.hz / m)
+        if np.mean(between > family.height / 4) > 0.7:
+            allowed = lines.at(family.hz / m, within=SPREAD)[:, 0]
+            return _deepest(summary, lines, allowed) or family
+    return family

@@ -1,0 +1,87 @@
+"""The shaft's speed in one reading, and how it is known."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from faultshot.findings import Evidence
+from faultshot.machine.description import MachineDescription
+from faultshot.signals.harmonics import CONFIRMED, SPEED_SEARCH, estimate_rpm, refine_rpm
+from faultshot.signals.lines import Lines
+
+STATED_ERROR = 0.03
+"""A stated speed that the vibration does not contradict is trusted to this share. An induction
+motor slips by about as much between no load and full load."""
+MEASURED_ERROR = 0.002
+"""The share to which a tachometer, or the shaft's own lines, tell the speed."""
+LEAST_CERTAINTY = 0.5
+"""An estimate that is less probable than this is not used."""
+
+
+@dataclass(frozen=True)
+class Speed:
+    """The mean speed of the measured shaft."""
+
+    rpm: float
+    source: Literal["tachometer", "refined", "nominal", "estimated"]
+    """`refined` is a stated speed that the vibration confirmed or corrected, and `nominal` one that
+    it did not. `estimated` comes from the vibration alone."""
+    certainty: float = 1
+    """How probable an estimate is."""
+    rival: float | None = None
+    """Beside a nominal speed, a quite different rpm that the vibration clearly shows."""
+    variation: float = 0
+    """The share by which a tachometer saw the speed change. Above about 0.005, the mains and the
+    resonances are blurred, because all frequencies are those at the mean speed."""
+
+    @property
+    def hz(self) -> float:
+        return self.rpm / 60
+
+    @property
+    def error(self) -> float:
+        """How far, as a share, the true speed may lie from `rpm`."""
+        return STATED_ERROR if self.source == "nominal" else MEASURED_ERROR
+
+    @property
+    def in_doubt(self) -> bool:
+        """Whether the true speed may be a quite different one."""
+        return self.rival is not None or self.certainty < CONFIRMED
+
+    @property
+    def evidence(self) -> Evidence:
+        """Evidence of kind `speed`."""
+        text = {
+            "tachometer": "The tachometer gives {:.0f} rpm.",
+            "refined": "The shaft's own lines confirm {:.0f} rpm.",
+            "nominal": "The stated {:.0f} rpm was used. The vibration does not confirm it.",
+            "estimated": "No speed was given. The vibration suggests {:.0f} rpm, with a "
+            f"probability of {min(self.certainty, 0.99):.0%}. Set `rpm` to be sure.",
+        }[self.source].format(self.rpm)
+        if self.rival:
+            text += f" It suggests {self.rival:.0f} rpm. Check `rpm`."
+        values = {"source": self.source, "certainty": round(self.certainty, 2), "rival": self.rival}
+        return Evidence("speed", text, {"rpm": self.rpm, **values})
+
+
+def find_speed(
+    tones: Lines,
+    envelope: Lines,
+    *,
+    seconds: float,
+    rpm: float | None,
+    description: MachineDescription,
+) -> Speed | None:
+    """The speed with no tachometer: the stated `rpm` as the lines refine it, or else an estimate."""
+    if rpm and (refined := refine_rpm(tones, envelope, rpm=rpm, seconds=seconds)):
+        return Speed(refined, "refined")
+    designs = [own for bearing in description.bearings for own in bearing.measured_designs]
+    races = [order for own in designs for order in (own.bpfo, own.bpfi) if order]
+    guess = estimate_rpm(tones, envelope, seconds=seconds, strikes=races)
+    if rpm:
+        # A multiple of the stated speed is only one of its harmonics, such as that of the vanes.
+        ratio = guess.rpm / rpm if guess and guess.certainty >= CONFIRMED else 1
+        differs = abs(ratio / max(1, round(ratio)) - 1) > (SPEED_SEARCH if ratio < 1.5 else 0.04)
+        return Speed(rpm, "nominal", rival=guess.rpm if guess and differs else None)
+    if guess and guess.certainty >= LEAST_CERTAINTY:
+        return Speed(guess.rpm, "estimated", guess.certainty)
+    return None

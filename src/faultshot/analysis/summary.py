@@ -1,0 +1,210 @@
+"""What is kept of one block: its levels, its compact spectra and their lines, all in Hz.
+
+Detectors read nothing else. So a stored reading can be judged again, with another description of
+its machine, when its waveform is long gone.
+"""
+
+import json
+import zlib
+from dataclasses import asdict, dataclass, fields, replace
+from functools import cached_property, lru_cache
+from typing import Any
+
+import numpy as np
+from safetensors.numpy import load, save
+
+from faultshot.analysis.speed import Speed, find_speed
+from faultshot.arrays import FloatArray, IntArray
+from faultshot.machine.description import MachineDescription
+from faultshot.machine.units import Motion, parse_unit
+from faultshot.recordings import Recording
+from faultshot.signals.demodulation import Bands, Spectra
+from faultshot.signals.lines import Lines
+from faultshot.signals.spectra import Spectrum
+
+SPECTRUM_WIDTH, ENVELOPE_WIDTH = 0.005, 0.01
+"""A compact spectrum's bins are about this share of their frequency wide, or as fine as the block
+allows. Lines keep their exact frequencies in a table of their own."""
+_HANN_BINS = 1.5  # The bins over which a Hann window spreads power.
+_DECIBEL_STEPS = {"power": 0.02, "noise": 0.25, "envelope": 0.25}  # How finely each is stored.
+_TABLES = {"tones": Lines, "bands": Bands, "envelope_lines": Lines, "echoes": Spectrum}
+
+
+@dataclass(frozen=True, eq=False)
+class Summary:
+    """One block in brief. With a tachometer, frequencies are those at the mean speed."""
+
+    sample_rate: float
+    seconds: float
+    channels: tuple[str, ...]
+    units: tuple[str | None, ...]
+    description: MachineDescription
+    speed: Speed | None
+    rms: FloatArray
+    """(channels,), with the mean removed, as are `peak` and `kurtosis`."""
+    peak: FloatArray
+    kurtosis: FloatArray
+    """3 for Gaussian noise, and 0 for a flat channel."""
+    edges: FloatArray
+    """(bins + 1,): the borders of the bins of `power` and `noise`, in Hz."""
+    power: FloatArray
+    """(channels, bins): the mean square in each bin, in the signal's unit."""
+    noise: FloatArray
+    """The part of `power` that is noise under the lines."""
+    tones: Lines
+    """The lines of the spectrum. A row is a channel, and a height is in the signal's unit."""
+    bands: Bands
+    envelope_edges: FloatArray
+    envelope: FloatArray
+    """(bands, bins): the deepest modulation in each bin. Times `bands.level`, it is a level."""
+    envelope_lines: Lines
+    """A row is a band, and a height is a depth of modulation."""
+    echoes: Spectrum
+    """As in `Spectra`."""
+
+    @cached_property
+    def motions(self) -> tuple[Motion | None, ...]:
+        """What each channel measures, where its unit tells."""
+        return tuple(map(parse_unit, self.units))
+
+    @cached_property
+    def frequencies(self) -> FloatArray:
+        """The middle of each bin of `power`."""
+        return (self.edges[:-1] + self.edges[1:]) / 2
+
+    @property
+    def spectrum(self) -> Spectrum:
+        """(channels, bins) for plots: the amplitude of a sine with each bin's power."""
+        return Spectrum(self.frequencies, np.sqrt(2 * self.power))
+
+    @property
+    def envelope_spectra(self) -> Spectrum:
+        """(bands, bins) for plots."""
+        return Spectrum((self.envelope_edges[:-1] + self.envelope_edges[1:]) / 2, self.envelope)
+
+    def band_rms(self, low: float, high: float, weights: FloatArray | float = 1) -> FloatArray:
+        """(channels,): the RMS from `low` to `high` Hz, with each bin's amplitude times `weights`."""
+        shares = np.diff(self.edges.clip(low, high)) / np.diff(self.edges)
+        levels: FloatArray = np.sqrt((self.power * np.square(weights)) @ shares)
+        return levels
+
+    def described(self, description: MachineDescription, *, rpm: float | None) -> "Summary":
+        """The same reading of a machine that is described anew. A tachometer's speed stays."""
+        speed = self.speed
+        if not (speed and speed.source == "tachometer"):
+            speed = find_speed(
+                self.tones,
+                self.envelope_lines,
+                seconds=self.seconds,
+                rpm=rpm,
+                description=description,
+            )
+        return replace(self, description=description, speed=speed)
+
+    def rescaled(self, factors: FloatArray, units: tuple[str | None, ...]) -> "Summary":
+        """The same reading with each channel's samples multiplied by one of `factors`."""
+        gain = np.abs(factors)
+        return replace(
+            self,
+            units=units,
+            rms=self.rms * gain,
+            peak=self.peak * gain,
+            power=self.power * gain[:, None] ** 2,
+            noise=self.noise * gain[:, None] ** 2,
+            tones=replace(self.tones, height=self.tones.height * gain[self.tones.row]),
+            bands=replace(self.bands, level=self.bands.level * gain[self.bands.channel]),
+        )
+
+    def to_bytes(self) -> bytes:
+        """About 10 kB for each channel. Plants keep these bytes, so their layout is a format."""
+        plain = {
+            name: getattr(self, name) for name in ("sample_rate", "seconds", "channels", "units")
+        }
+        plain |= {
+            "description": self.description.to_json(),
+            "speed": self.speed and asdict(self.speed),
+        }
+        arrays: dict[str, Any] = {"plain": np.frombuffer(json.dumps(plain).encode(), np.uint8)}
+        arrays |= {n: getattr(self, n) for n in ("rms", "peak", "kurtosis")}
+        for name in ("edges", "envelope_edges"):
+            edges = getattr(self, name)  # They lie midway between the bins of a transform.
+            arrays[name] = np.rint(np.diff(edges) / (2 * edges[0])).astype(np.int32)
+            arrays[f"{name}/first"] = edges[:1]
+        for name, step in _DECIBEL_STEPS.items():
+            decibels = 10 * np.log10(getattr(self, name).clip(1e-36, 1e28))
+            arrays[name] = np.rint(decibels / step).astype(np.int16)
+        for name in _TABLES:
+            for part, values in vars(getattr(self, name)).items():
+                arrays[f"{name}/{part}"] = values.astype("f4") if values.dtype == "f8" else values
+        return zlib.compress(save({n: np.ascontiguousarray(v) for n, v in arrays.items()}), 1)
+
+    @classmethod
+    def from_bytes(cls, data: bytes) -> "Summary":
+        arrays = load(zlib.decompress(data))
+        own = json.loads(arrays["plain"].tobytes())
+        own |= {name: tuple(own[name]) for name in ("channels", "units")}
+        own["description"] = MachineDescription.from_json(own["description"])
+        own["speed"] = own["speed"] and Speed(**own["speed"])
+        own |= {name: arrays[name] for name in ("rms", "peak", "kurtosis")}
+        for name in ("edges", "envelope_edges"):
+            own[name] = arrays[f"{name}/first"] * (1 + 2 * np.append(0, arrays[name].cumsum()))
+        own |= {name: 10 ** (arrays[name] * step / 10) for name, step in _DECIBEL_STEPS.items()}
+        for name, kind in _TABLES.items():
+            parts = (arrays[f"{name}/{part.name}"] for part in fields(kind))
+            own[name] = kind(*(v.astype("f8") if v.dtype == "f4" else v for v in parts))
+        return cls(**own)
+
+
+def summarise(recording: Recording, spectra: Spectra, speed: Speed | None) -> Summary:
+    """The summary of a block whose spectra are `spectra`."""
+    amplitudes, envelopes = spectra.amplitudes, spectra.envelopes
+    borders = _borders(len(amplitudes.axis), SPECTRUM_WIDTH)
+    envelope_borders = _borders(len(envelopes.axis), ENVELOPE_WIDTH)
+    rms, peak, kurtosis = np.array([_moments(row) for row in recording.signal]).T
+    # Squares of amplitudes stay within the range of float32 only at a usual gain.
+    gain = np.where(rms > 0, rms, 1)[:, None]
+    squares = np.square(amplitudes.values * (1 / gain).astype(np.float32))
+    power = np.add.reduceat(squares, borders[:-1], axis=1) * gain**2 / (2 * _HANN_BINS)
+    # The mean square of Rayleigh noise is its median's square over ln 2.
+    floor = spectra.floor[:, (borders[:-1] + borders[1:]) // 2].astype(np.float64)
+    noise = floor**2 * np.diff(borders) / (2 * _HANN_BINS * np.log(2))
+    return Summary(
+        recording.sample_rate,
+        recording.seconds,
+        recording.channels,
+        recording.units,
+        recording.description,
+        speed,
+        rms,
+        peak,
+        kurtosis,
+        (borders - 0.5) * amplitudes.step,
+        power,
+        noise,
+        spectra.tones,
+        spectra.bands,
+        (envelope_borders - 0.5) * envelopes.step,
+        np.maximum.reduceat(envelopes.values, envelope_borders[:-1], axis=1),
+        spectra.envelope_lines,
+        spectra.echoes,
+    )
+
+
+@lru_cache(maxsize=32)
+def _borders(bins: int, width: float) -> IntArray:
+    """The first bin of each stretch that is the share `width` wide, from 1, and then `bins`."""
+    rising = np.exp(np.arange(0, np.log(bins), width)).astype(np.int64)
+    return np.unique(np.append(rising, bins))
+
+
+def _moments(signal: FloatArray) -> tuple[float, float, float]:
+    """The RMS, the peak and the kurtosis of (samples,)."""
+    centred = signal - signal.mean()
+    peak = float(max(centred.max(), -centred.min()))
+    if not peak:
+        return 0, 0, 0
+    # At a peak of 1, fourth powers stay within the range of float32 at any gain.
+    centred *= np.float32(1 / peak)
+    squares = np.square(centred, out=centred)
+    power = float(squares.mean())
+    return peak * power**0.5, peak, float(squares @ squares) / len(signal) / power**2

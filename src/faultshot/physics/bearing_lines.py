@@ -1,0 +1,260 @@
+"""Which families of envelope lines are a bearing's, and which part of it strikes.
+
+The deepest family is taken first, with its harmonics and sidebands, so no line serves two faults.
+Its depth says whether there is a fault. Only then is it held against the bearings' orders, so a
+wrong speed or a wrong bearing loses the part's name, and never the fault.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from typing import Literal
+
+import numpy as np
+
+from faultshot.analysis.families import SPREAD, Family, deepest_family, heights_at, measure_family
+from faultshot.analysis.summary import Summary
+from faultshot.machine.description import Bearing
+from faultshot.machine.gears import gear_meshes, shaft_speeds
+from faultshot.signals.lines import CLEAR, MAINS_HZ, Lines
+
+SUSPECT_DEPTH, FAULT_DEPTH = 0.22, 0.3
+"""Sound bearings on adi and ims show families up to 0.2 deep, and race faults there start at 0.3.
+Both limits hold on cwru, hit and mfpt."""
+DRIVE_DEPTH = 0.5
+"""The pulses of a motor and its drive reach nearly this depth on the sound adi and hit rigs."""
+SLIP = 0.02
+"""The share by which rolling elements may slip from their order (Randall and Antoni 2011)."""
+BEARING_ORDERS = (2.2, 20)
+"""The races of rolling bearings with 6 to 35 elements strike between these orders."""
+MODULATED = 0.2
+"""A defect that turns through the load has sidebands of this share of its family's height. Inner
+races on cwru, hit, mfpt and adi have 0.3 or more."""
+LOPSIDED = {"outer": 0.85, "inner": 0.6, "ball": 0.7}
+"""The least depth of a part's own family, as a share of that of its deepest sideband. An inner
+race's second sideband is often the deeper one on adi."""
+SIDE_EFFECT = 0.4
+"""Under this share of a confirmed fault's depth, another family may be only its side effect."""
+_SIDEBANDS = np.arange(-5, 6)
+_MOST_FAMILIES = 4
+
+Doubt = Literal["shallow", "single", "shaft", "motor", "slow", "foreign", "no speed"]
+
+
+@dataclass(frozen=True)
+class Strikes:
+    """A family of lines that a bearing may have made."""
+
+    family: Family
+    fault: str = "bearing"
+    bearing: Bearing | None = None
+    expected: float | None = None
+    """The order of the part that is named."""
+    spacing: float | None = None
+    """In Hz, the rate at which the defect passes through the load."""
+    sidebands: int = 0
+    """How many show, of the four nearest to the first two harmonics."""
+    doubt: Doubt | None = None
+    """Why it is not confirmed."""
+    contradicted: bool = False
+    """Whether the vibration contradicts the speed, so that no part can be named."""
+
+
+def find_strikes(summary: Summary) -> list[Strikes]:
+    """The families that are deep enough to suspect a bearing, deepest first."""
+    lines, speed = summary.envelope_lines, summary.speed
+    if speed and speed.source != "nominal":
+        lines = lines[~lines.on_multiples(speed.hz, within=speed.error)]
+    found: list[Strikes] = []
+    for _ in range(_MOST_FAMILIES):
+        family = deepest_family(summary, lines)
+        if family is None or family.depth < SUSPECT_DEPTH:
+            break
+        if _is_described(summary, family):
+            lines = lines[~lines.on_multiples(family.hz, within=SPREAD)]
+            continue
+        strikes = _named(summary, family)
+        lines = lines[~lines.on_multiples(family.hz, within=SPREAD)]
+        lines = lines[~_explained(lines, strikes, speed.hz if speed else 0)]
+        found += filter(None, [_questioned(summary, strikes)])
+    if sure := [own for own in found if not own.doubt]:
+        least = SIDE_EFFECT * sure[0].family.depth
+        named = [own for own in sure if own.bearing and own.family.depth >= least]
+        return named or sure[:1]
+    return found[:1] or list(_under_shaft(summary))
+
+
+def _is_described(summary: Summary, family: Family) -> bool:
+    """Whether a shaft, a gear mesh or a belt of the described machine strikes at that rate."""
+    speed, own = summary.speed, summary.description
+    if not speed:
+        return False
+    orders = [*shaft_speeds(own.teeth), *(mesh.order for mesh in gear_meshes(own.teeth)), 1]
+    known = np.outer([*orders, *filter(None, [own.blades])], [1, 2]) * speed.hz
+    if (np.abs(family.hz - known) <= family.error + speed.error * known).any():
+        return True
+    # A belt slips, and so is never quite at its order.
+    return bool(own.belt) and any(
+        abs(family.hz / (k * (own.belt or 0) * speed.hz) - 1) < SLIP + speed.error for k in (1, 2)
+    )
+
+
+def _named(summary: Summary, family: Family) -> Strikes:
+    """The family, or the one of which it is a sideband, with the part whose order it has."""
+    speed = summary.speed
+    if not speed:
+        return Strikes(family)
+    matches = sorted(_matches(summary, family), key=lambda match: -match[0])
+    if not matches:
+        return Strikes(_centred(summary, family, speed.hz), contradicted=speed.rival is not None)
+    score, best = matches[0]
+    if speed.in_doubt or _has_other_sidebands(summary, best):
+        return Strikes(best.family, contradicted=True)
+    if any(own.fault != best.fault and 1.5 * other > score for other, own in matches):
+        return Strikes(best.family)
+    return best
+
+
+def _matches(summary: Summary, family: Family) -> Iterator[tuple[float, Strikes]]:
+    """Each part that could have made the family, with a score for how well it fits."""
+    assert summary.speed
+    shaft_hz = summary.speed.hz
+    reach = max(SLIP + 0.005, summary.speed.error + SLIP / 4) + family.error / family.hz
+    for bearing in summary.description.bearings:
+        own_hz = bearing.shaft * shaft_hz
+        for orders in bearing.measured_designs:
+            for fault, order in orders.strikes.items():
+                if fault == "cage":
+                    continue
+                spacing = (
+                    (orders.ftf or 0.4 * bearing.shaft) * shaft_hz if fault == "ball" else own_hz
+                )
+                steps = round((order * shaft_hz - family.hz) / spacing)
+                miss = (family.hz + steps * spacing) / (order * shaft_hz) - 1
+                if abs(steps) > 3 or abs(miss) > reach + 0.01 * abs(steps):
+                    continue
+                # A stated speed is some percent off, and the sidebands' spacing with it.
+                leeway = SPREAD + abs(steps) * spacing / family.hz * summary.speed.error
+                centre = measure_family(summary, family.hz + steps * spacing, within=leeway)
+                if not centre or centre.depth < LOPSIDED[fault] * family.depth:
+                    continue
+                miss = centre.hz / (order * shaft_hz) - 1
+                own_spacing = spacing * (1 + miss) if fault == "ball" else spacing
+                share, count, own_spacing = _sidebands(summary, centre, own_spacing)
+                if abs(miss) <= reach and (fault == "outer" or share >= MODULATED):
+                    score = centre.depth * np.exp(-2 * (miss / reach) ** 2)
+                    yield score, Strikes(centre, fault, bearing, order, own_spacing, count)
+
+
+def _sidebands(summary: Summary, family: Family, spacing: float) -> tuple[float, int, float]:
+    """Their height as a share of the family's, how many of the nearest show, and their spacing."""
+    error = summary.speed.error if summary.speed else 0
+    spacings = spacing * (1 + np.linspace(-error, error, 1 + 2 * round(error / 0.004)))
+    offsets = spacings[:, None, None] * np.array([-1, 1, -2, 2])
+    targets = np.abs(family.hz * np.array([[1], [2]]) + offsets)
+    heights = heights_at(summary.envelope_lines, family.row, targets)
+    # A lone line at the right place may be chance.
+    heights *= (np.count_nonzero(heights, axis=(1, 2)) > 1)[:, None, None]
+    shares = np.linalg.norm(heights, axis=(1, 2)) / family.height
+    best = int(np.argmax(shares - 1e-3 * np.abs(spacings / spacing - 1)))
+    return float(shares[best]), int(np.count_nonzero(heights[best, :, :2])), float(spacings[best])
+
+
+def _has_other_sidebands(summary: Summary, strikes: Strikes) -> bool:
+    """Whether the family's sidebands show a shaft at another speed than the unconfirmed one."""
+    speed, family, lines = summary.speed, strikes.family, summary.envelope_lines
+    if not speed or speed.source != "nominal" or not strikes.spacing:
+        return False
+    near = lines[(lines.row == family.row) & (lines.height > MODULATED * family.height / 2)]
+    spacings = np.abs(near.hz - family.hz)
+    spacings = spacings[(spacings > 0.48 * speed.hz) & (spacings < 2.1 * speed.hz)]
+    spacings = spacings[
+        np.abs(spacings / strikes.spacing / np.rint(spacings / strikes.spacing).clip(1) - 1) > 0.04
+    ]
+    own = _sidebands(summary, family, strikes.spacing)[0]
+    others = (_sidebands(summary, family, spacing) for spacing in spacings.tolist())
+    return any(count >= 2 and share > max(MODULATED, 1.2 * own) for share, count, _ in others)
+
+
+def _centred(summary: Summary, family: Family, shaft_hz: float) -> Family:
+    """The family at a bearing's order of which a slower `family` is a sideband, or else itself."""
+    if not 0.9 < family.hz / shaft_hz < BEARING_ORDERS[0]:
+        return family
+    error = summary.speed.error if summary.speed else 0
+    above = (
+        measure_family(summary, family.hz + step * shaft_hz, within=SPREAD + error * 0.7)
+        for step in (2, 3, 4)
+    )
+    deep = [own for own in above if own and own.depth > LOPSIDED["inner"] * family.depth]
+    return max(deep, key=lambda own: own.depth, default=family)
+
+
+def _explained(lines: Lines, strikes: Strikes, shaft_hz: float) -> np.ndarray:
+    """Which lines are the family's harmonics and their sidebands."""
+    harmonics = strikes.family.hz * np.arange(1, 13)[:, None]
+    if strikes.family.hz < shaft_hz and not strikes.bearing:
+        harmonics = harmonics[:2]
+    members = np.abs(harmonics + (strikes.spacing or shaft_hz) * _SIDEBANDS)
+    return np.asarray(lines.at(members, within=SPREAD).any(axis=1))
+
+
+def _questioned(summary: Summary, strikes: Strikes) -> Strikes | None:
+    """The strikes with the reason for doubting them, or None if they are likelier not a bearing's."""
+    family, speed = strikes.family, summary.speed
+    modest = family.depth < DRIVE_DEPTH
+    if any(
+        abs(family.hz - k * hz) < family.error + 0.001 * k * hz for hz in MAINS_HZ for k in (1, 2)
+    ):
+        if strikes.sidebands < 3:
+            return None if modest else replace(strikes, doubt="motor")
+    if not speed:
+        return replace(strikes, doubt="no speed")
+    order = family.hz / speed.hz
+    if not strikes.bearing and not speed.in_doubt:
+        whole = max(1, round(order))
+        if order < 0.9:
+            return _slow(summary, strikes, order)
+        if not BEARING_ORDERS[0] < order < BEARING_ORDERS[1]:
+            return (
+                None
+                if modest or abs(order / whole - 1) < 0.11
+                else replace(strikes, doubt="foreign")
+            )
+        # A drive pulses at twice its frequency: the motor's poles, plus its slip, in orders.
+        if modest and whole % 2 == 0 and 0 < order / whole - 1 < 0.03:
+            return replace(strikes, doubt="motor") if family.depth >= FAULT_DEPTH else None
+        if abs(order / whole - 1) < min(speed.error, 0.01) + family.error / family.hz:
+            return replace(strikes, doubt="shaft") if family.depth >= FAULT_DEPTH else None
+    if speed.in_doubt and not strikes.contradicted:
+        rival = family.hz * 60 / (speed.rival or speed.rpm)
+        if not BEARING_ORDERS[0] < rival < BEARING_ORDERS[1]:
+            return replace(strikes, doubt="no speed")
+    if family.depth < FAULT_DEPTH:
+        return replace(strikes, doubt="shallow")
+    if len(family.harmonics) < 2 and strikes.sidebands < 2:
+        return replace(strikes, doubt="single")
+    return strikes
+
+
+def _slow(summary: Summary, strikes: Strikes, order: float) -> Strikes:
+    """Strikes slower than the shaft. A cage makes them, and so do a gear, a belt and oil whirl."""
+    assert summary.speed
+    for bearing in summary.description.bearings:
+        cage = bearing.measured_designs[0].ftf
+        for k in (1, 2):
+            if cage and abs(order / (k * cage) - 1) < 2 * SLIP + summary.speed.error:
+                return Strikes(strikes.family, "cage", bearing, k * cage, doubt="slow")
+    return replace(strikes, doubt="slow")
+
+
+def _under_shaft(summary: Summary) -> Iterator[Strikes]:
+    """A deep family on a harmonic of the shaft that tops those beside it, as the shaft's do not."""
+    speed, lines = summary.speed, summary.envelope_lines
+    if not speed or speed.source == "nominal":
+        return
+    lines = lines[lines.on_multiples(speed.hz, within=speed.error) & (lines.prominence > CLEAR)]
+    family = deepest_family(summary, lines[lines.hz > BEARING_ORDERS[0] * speed.hz])
+    if not family or family.depth < FAULT_DEPTH or _is_described(summary, family):
+        return
+    below, own, above = heights_at(lines, family.row, family.hz + speed.hz * np.array([-1, 0, 1]))
+    if own > 1.3 * max(below, above) and family.hz < BEARING_ORDERS[1] * speed.hz:
+        yield replace(_named(summary, family), doubt="shaft")

@@ -1,0 +1,168 @@
+"""A signal's spectrum and its envelope spectra, all from one Fourier transform.
+
+A damaged bearing strikes, and each strike rings some resonance. The envelope of a band around that
+resonance rises at every strike, so its spectrum has lines at the rate of the strikes (Randall and
+Antoni 2011). Nobody knows which resonance will ring, so every band is demodulated.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import fft
+
+from faultshot.arrays import BoolArray, FloatArray, IntArray
+from faultshot.signals.lines import Lines, find_lines
+from faultshot.signals.spectra import Spectrum, amplitude_spectrum, noise_floor
+
+USUAL_SHAFT_HZ = 25
+"""The settings in orders below take this speed, 1,500 rpm, where none is known."""
+PLAIN_BANDS, WHITE_BANDS = (3,), (1, 4)
+"""The spectrum is cut into this many equal bands: as it is, and after whitening. The counts share
+no border, so a resonance that one of them splits is whole in another."""
+LOWEST_ORDER = 20
+"""Unbalance, misalignment and the like lie below this order, and would drown the impacts."""
+TOP_ORDER = 42
+"""Envelope spectra end at this order: three harmonics of all but the largest bearings."""
+SEGMENT_TURNS = 200
+"""Envelope spectra are averaged over segments of this many turns. Longer ones split a line."""
+TONE_LIMIT = 2.5
+"""Whitening cuts every tone down to this many times the median of the noise around it."""
+MOST_GAIN = 1000
+"""Whitening lifts a quiet part of the spectrum by 60 dB at most. The rest is rounding."""
+MOST_TONES, MOST_ENVELOPE_LINES = 240, 60
+"""The lines that are kept of each channel's spectrum, and of each band's envelope spectrum."""
+ECHO_TURNS = 1.5
+"""The longest lag of an envelope's autocorrelation: three intervals of the slowest ball."""
+LINE_LIMIT = 6
+"""For that autocorrelation, lines are cut down to this many times the median power beside them."""
+_FADE = 32  # Samples faded at each end, so that the step between the ends is no impact.
+
+
+@dataclass(frozen=True, eq=False)
+class Bands:
+    """The demodulated bands of all channels, as arrays of (bands,)."""
+
+    channel: IntArray
+    low: FloatArray
+    """In Hz, as is `high`."""
+    high: FloatArray
+    whitened: BoolArray
+    """Whether the noise was levelled and the tones were cut out, so that they cannot beat."""
+    level: FloatArray
+    """The mean envelope, in the signal's unit. It is 0 for a whitened band."""
+
+
+@dataclass(frozen=True, eq=False)
+class Spectra:
+    """A block's spectra at full resolution, and their lines."""
+
+    amplitudes: Spectrum
+    """(channels, bins) in the signal's unit, with a Hann window over the whole block."""
+    floor: FloatArray
+    """(channels, bins): the median of the noise under those amplitudes."""
+    tones: Lines
+    """The lines of `amplitudes`. A row is a channel."""
+    bands: Bands
+    envelopes: Spectrum
+    """(bands, bins), as shares of each band's mean envelope: the depth of modulation."""
+    envelope_lines: Lines
+    """The lines of `envelopes`. A row is a band."""
+    echoes: Spectrum
+    """(whitened bands, lags) against seconds, up to `ECHO_TURNS`: the autocorrelation of each
+    envelope without its lines. Strikes that come in bursts show here, though they make no line."""
+
+
+def analyse(signal: FloatArray, *, sample_rate: float, shaft_hz: float | None = None) -> Spectra:
+    """The spectra of (channels, samples) from a shaft that turns steadily at about `shaft_hz`."""
+    shaft_hz = shaft_hz or USUAL_SHAFT_HZ
+    if signal.shape[-1] < 4 * _FADE:
+        signal = np.pad(signal, [(0, 0), (0, 4 * _FADE - signal.shape[-1])], "mean")
+    length = fft.prev_fast_len(signal.shape[-1], real=True)
+    step = sample_rate / length
+    centred = signal[:, :length] - signal[:, :length].mean(axis=1, keepdims=True)
+    # At a peak of 1, all that follows stays within the range of float32 at any gain.
+    gain = np.maximum(centred.max(axis=1), -centred.min(axis=1)).clip(1e-30)[:, None]
+    scaled = np.divide(centred, gain, dtype=np.float32)
+    rise = np.sin(np.linspace(0, np.pi / 2, _FADE, dtype=np.float32)) ** 2
+    scaled[:, :_FADE] *= rise
+    scaled[:, -_FADE:] *= rise[::-1]
+    plain = fft.rfft(scaled, overwrite_x=True)
+
+    # A Hann window in time is a sum of three neighbouring bins.
+    hann = plain + plain
+    hann[:, 1:] -= plain[:, :-1]
+    hann[:, :-1] -= plain[:, 1:]
+    hann[:, 0] -= plain[:, 1].conj()
+    sizes = np.abs(hann)
+    width = round(max(4 * shaft_hz / step, 48))
+    floor = noise_floor(sizes, width=width)
+    # A Hann window that is 4 at its top multiplies the amplitude of noise by the root of 6.
+    white_floor = np.maximum(floor, floor.max(axis=1, keepdims=True) / MOST_GAIN)
+    white_floor *= np.float32(TONE_LIMIT / 6**0.5)
+    white = plain * (1 / np.maximum(white_floor, np.abs(plain)))
+
+    factor = (gain / length).astype(np.float32)
+    amplitudes = Spectrum(np.arange(sizes.shape[1]) * step, sizes * factor)
+    floor = np.maximum(floor * factor, np.finfo(np.float32).tiny)
+    bands, envelopes = _demodulate(plain, white, gain[:, 0] / length, step, shaft_hz)
+    # Crowded lines lift a median, so the floor is read lower, and scaled as for Rayleigh noise.
+    width = round(max(2 * shaft_hz / envelopes.step, 40))
+    envelope_floor = noise_floor(envelopes.values, width=width, quantile=0.35) * np.float32(1.27)
+    return Spectra(
+        amplitudes,
+        floor,
+        find_lines(amplitudes, floor, most=MOST_TONES),
+        bands,
+        envelopes,
+        # A line under 0.2% deep is rounding in a signal without noise.
+        find_lines(envelopes, np.maximum(envelope_floor, 0.0007), most=MOST_ENVELOPE_LINES),
+        _echoes(envelopes, bands.whitened, shaft_hz),
+    )
+
+
+def _echoes(envelopes: Spectrum, rows: BoolArray, shaft_hz: float) -> Spectrum:
+    power = np.square(envelopes.values[rows])
+    width = max(16, round(0.15 * shaft_hz / envelopes.step))
+    power = np.minimum(power, LINE_LIMIT * noise_floor(power, width=width))
+    length = fft.next_fast_len(2 * power.shape[1], real=True)
+    seconds = np.arange(length // 2) / (length * envelopes.step)
+    # A Hann window spreads power over 1.5 bins, and a sine's mean square is half its amplitude's.
+    echoes = fft.irfft(power, length, norm="forward")[:, : length // 2] / np.float32(6)
+    return Spectrum(seconds, echoes).up_to(ECHO_TURNS / shaft_hz)
+
+
+def _demodulate(
+    plain: FloatArray, white: FloatArray, gain: FloatArray, step: float, shaft_hz: float
+) -> tuple[Bands, Spectrum]:
+    """The bands of two (channels, bins) transforms with bins `step` Hz apart, and their spectra."""
+    channels, bins = plain.shape
+    first = 1 + int(min(LOWEST_ORDER * shaft_hz / step, bins / 4))
+    span = bins - first
+    top_bins = min(max(TOP_ORDER * shaft_hz / step, 16), span)
+    samples = fft.next_fast_len(round(2.3 * top_bins), real=True)
+    # A band must be wide enough for the first harmonics of what modulates it.
+    most_bands = max(1, int(span / (top_bins / 2)))
+    envelopes, rows = [], []
+    for source, counts in ((plain, PLAIN_BANDS), (white, WHITE_BANDS)):
+        for count in sorted({min(count, most_bands) for count in counts}):
+            width = span // count
+            pieces = source[:, first : first + count * width].reshape(channels * count, width)
+            pooled = -(-width // samples)
+            length = samples * (pooled if pooled < 7 else fft.next_fast_len(pooled))
+            fine = np.abs(fft.ifft(pieces, length, norm="forward"))
+            own = fine.reshape(len(fine), samples, -1) @ np.ones(length // samples, np.float32)
+            mean = own.mean(axis=1, keepdims=True)
+            envelopes.append(own / np.where(mean > 0, mean, 1))
+            channel = np.repeat(np.arange(channels), count)
+            low = (first + width * np.tile(np.arange(count), channels)) * step
+            level = 2 * mean[:, 0] * gain[channel] * samples / length * (source is plain)
+            rows.append(
+                (channel, low, low + width * step, np.full(len(low), source is white), level)
+            )
+    segments = max(1, round(shaft_hz / step / SEGMENT_TURNS))
+    spectra = amplitude_spectrum(
+        np.concatenate(envelopes),
+        sample_rate=samples * step,
+        segment=fft.prev_fast_len(samples // segments, real=True),
+    )
+    return Bands(*map(np.concatenate, zip(*rows, strict=True))), spectra.up_to(top_bins * step)

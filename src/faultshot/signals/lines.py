@@ -1,0 +1,95 @@
+"""The lines that stand out of a set of spectra, as one table."""
+
+from dataclasses import dataclass, fields
+
+import numpy as np
+
+from faultshot.arrays import BoolArray, FloatArray, IntArray
+from faultshot.signals.spectra import Spectrum
+
+FAINTEST = 3
+"""The least prominence of a line. Noise passes p times its median amplitude with a chance of
+2 ** -(p * p), which here is one bin in 500."""
+CLEAR = 5
+"""A prominence that noise does not reach in all the bins of a recording."""
+WANDER = 0.001
+"""The share by which a steady shaft's speed wanders. Peaks closer than this are one line."""
+MAINS_HZ = (50, 60)
+
+
+@dataclass(frozen=True, eq=False)
+class Lines:
+    """Arrays of (lines,), in order of row and then of frequency."""
+
+    row: IntArray
+    """Which spectrum the line is in."""
+    hz: FloatArray
+    error: FloatArray
+    """How far `hz` may be from the truth."""
+    height: FloatArray
+    """The amplitude of the sine that has the line's power."""
+    prominence: FloatArray
+    """The height over the median noise around it."""
+
+    def __getitem__(self, keep: BoolArray | IntArray) -> "Lines":
+        return Lines(*(getattr(self, field.name)[keep] for field in fields(self)))
+
+    def __len__(self) -> int:
+        return len(self.row)
+
+    def at(self, hz: FloatArray | float, *, within: float = WANDER) -> BoolArray:
+        """(lines, targets): which lines lie at which frequencies, known to the share `within`."""
+        targets = np.ravel(hz)
+        near: BoolArray = (
+            np.abs(self.hz[:, None] - targets) <= self.error[:, None] + within * targets
+        )
+        return near
+
+    def on_multiples(self, hz: float, *, within: float = WANDER) -> BoolArray:
+        """Which lines are harmonics of `hz`, which is known to the share `within`."""
+        nearest = np.maximum(np.rint(self.hz / hz), 1) * hz
+        near: BoolArray = np.abs(self.hz - nearest) <= self.error + within * nearest
+        return near
+
+    def on_mains(self) -> BoolArray:
+        """Which lines are harmonics of 50 or 60 Hz."""
+        return self.on_multiples(MAINS_HZ[0]) | self.on_multiples(MAINS_HZ[1])
+
+
+def find_lines(spectra: Spectrum, floor: FloatArray, *, most: int) -> Lines:
+    """The `most` prominent peaks of each row of an unpadded Hann spectrum, placed between bins.
+
+    `floor` is the median amplitude of the noise at each bin.
+    """
+    values, bins = spectra.values, spectra.values.shape[1]
+    row, place = np.divmod(np.flatnonzero(values > FAINTEST * floor), bins)
+    # The window's own lobe around zero is no line.
+    inside = (place >= 2) & (place < bins - 1)
+    row, place = row[inside], place[inside]
+    left, top, right = (values[row, place + step].astype(np.float64) for step in (-1, 0, 1))
+    peak = (top > left) & (top >= right)
+    row, place, left, top, right = (own[peak] for own in (row, place, left, top, right))
+    # For a Hann window, the neighbours give the exact place and height of a sine.
+    shift = np.clip(2 * (right - left) / (left + 2 * top + right), -0.5, 0.5)
+    hz = spectra.axis[0] + (place + shift) * spectra.step
+    height = top * (1 - shift**2) / np.sinc(shift)
+    prominence = height / floor[row, place]
+
+    # A wandering speed splits a line into several peaks. The tallest takes the power of the rest.
+    for _ in range(3):
+        close = (np.diff(row) == 0) & (np.diff(hz) < WANDER * hz[1:])
+        if not close.any():
+            break
+        before = np.append(0, np.where(close, height[:-1], 0))
+        after = np.append(np.where(close, height[1:], 0), 0)
+        lower = height < np.maximum(before, after)
+        owner = np.arange(len(hz)) + lower * np.where(after > before, 1, -1)
+        for _ in range(4):
+            owner = owner[owner]
+        height = np.sqrt(np.bincount(owner, height**2, len(hz)))
+        row, hz, height, prominence = (own[~lower] for own in (row, hz, height, prominence))
+
+    ranked = np.lexsort((-prominence, row))
+    rank = np.arange(len(row)) - np.searchsorted(row, row)
+    error = spectra.step * (0.1 + 1.2 / prominence)
+    return Lines(row, hz, error, height, prominence)[np.sort(ranked[rank < most])]
