@@ -54,7 +54,8 @@ def test_quantised_and_pure_signals_are_not_flawed():
         assert problems(signal) == []
     assert problems(np.round(0.3 * NOISE)) == [
         (
-            "The signal takes only 3 values. If the machine was running, raise the recorder's gain.",
+            "The signal takes only 3 values. "
+            "If the machine was running, raise the recorder's gain.",
             False,
         )
     ]

@@ -161,6 +161,7 @@ def manifest_entries(manifest: Manifest, defaults: Mapping[str, Any]) -> list[En
             wrong.append("A quote that opens here takes in the rows below. Close or remove it.")
         own: dict[str, Any] = {}
         for index, name in columns.items():
+            value: Any
             cell = times[number] if name == "time" else cells[index]
             try:
                 if name == "time" and is_time(cell):

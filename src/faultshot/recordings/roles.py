@@ -186,9 +186,10 @@ def shape(values: FloatArray) -> Shape:
     if rises + falls < 0.05 * len(steps) or (drift > _SLOW_DRIFT and smooth):
         return "slow"
     # A knock in vibration also leaves the middle of the range empty, but holds no level.
-    rarer = min(level[level > 0.5], 1 - level[level <= 0.5], key=len)
-    if two_levels and len(rarer) > _SHORTEST_LEVEL and np.median(rarer) > 1 - _LEVEL_RIPPLE:
-        return "edges"
+    if two_levels:
+        rarer = min(level[level > 0.5], 1 - level[level <= 0.5], key=len)
+        if len(rarer) > _SHORTEST_LEVEL and np.median(rarer) > 1 - _LEVEL_RIPPLE:
+            return "edges"
     if drift > _DRIFT:
         return "drifting"
     # Through an AC-coupled input, pulses droop or become spikes, but keep their sharp edges.
