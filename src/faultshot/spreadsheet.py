@@ -1,0 +1,23 @@
+"""Tables for spreadsheets, in which users' text stays text."""
+
+import csv
+import io
+from collections.abc import Iterable, Sequence
+
+_FORMULA_STARTS = ("=", "+", "-", "@")
+
+
+def csv_bytes(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> bytes:
+    """A CSV file in UTF-8, with the mark by which Excel knows that. None is an empty cell.
+
+    Text that a spreadsheet would run as a formula gets an apostrophe before it.
+    """
+    content = io.StringIO()
+    csv.writer(content).writerows(map(_cell, row) for row in (headings, *rows))
+    return content.getvalue().encode("utf-8-sig", "backslashreplace")
+
+
+def _cell(value: object) -> object:
+    if isinstance(value, str) and value.lstrip().startswith(_FORMULA_STARTS):
+        return f"'{value}"
+    return value
