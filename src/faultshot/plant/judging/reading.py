@@ -1,0 +1,24 @@
+"""One reading of a point, as it is given to be judged."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from faultshot.analysis.measurement import Measurement
+from faultshot.analysis.summary import Summary
+from faultshot.findings import Detection
+
+
+@dataclass(frozen=True)
+class Reading:
+    """A usable reading. An unusable one is not judged, and leaves the point's state as it is."""
+
+    file: str
+    time: float
+    """Seconds since 1970, in UTC."""
+    summary: Summary
+    detection: Detection
+    """What the detectors find in this reading alone."""
+    label: str | None = None
+    """What a user confirmed that it was: a fault, or a word such as `healthy`."""
+    waveform: Callable[[], Measurement | None] = lambda: None
+    """Loads the signal, if it is still kept. It is called only to recognise a taught fault."""
