@@ -7,7 +7,7 @@ from faultshot.findings import Finding
 from faultshot.plant.judging.alarms import Alarm
 
 STATE_VERSION = 1
-"""A state is no file format. One that was saved under another number is rebuilt from the readings."""
+"""A state is only a cache. One saved under another number is rebuilt from the readings."""
 
 
 @dataclass(frozen=True)
