@@ -27,6 +27,10 @@ class Motion:
             return np.full_like(frequencies, self.millimetres)
         return self.millimetres / (2 * np.pi * frequencies)
 
+    def in_g(self, amplitude: float) -> float:
+        """An acceleration in g. It is 0 for a velocity."""
+        return amplitude * self.millimetres / _GRAVITY * (self.quantity == "acceleration")
+
 
 def parse_unit(unit: str | None) -> Motion | None:
     """What `unit` measures, however it is spelled. None for volts, counts and all else."""

@@ -4,9 +4,12 @@ from collections.abc import Callable
 
 from faultshot.analysis.summary import Summary
 from faultshot.findings import Detection
-from faultshot.physics import bearing
+from faultshot.physics import bearing, standing
 
-DETECTORS: tuple[Callable[[Summary], Detection], ...] = (bearing.detect,)
+DETECTORS: tuple[Callable[[Summary], Detection], ...] = (
+    bearing.detect,
+    standing.detect,
+)
 
 
 def detect(summary: Summary) -> Detection:
