@@ -97,7 +97,7 @@ def test_what_cannot_be_told_is_asked(table, tmp_path, rng):
     for variables, cause in [
         ({"healthy": A, "outer": B}, "separate recordings"),
         ({"normal": A, "outer_fault": B}, "may or may not"),
-        ({"acc1": A, "acc2": B[:999]}, "different lengths"),
+        ({"acc1": A, "acc2": B[:999]}, "separate recordings"),
         ({"a": {"acc": A, "fs": 2000}, "b": {"vib": B, "fs": 4000}}, "different sample rates"),
         ({"windows": rng.normal(size=(40, 512))}, "too many"),
     ]:

@@ -32,7 +32,7 @@ def test_instruments_layouts(name):
     stated, outcome = rows[0]["sample_rate"], rows[0]["outcome"]
     found = inspect(resolve(LAYOUTS / name, sample_rate=None if stated else RATE)[0])
     if outcome != "read":
-        assert ("not sampled in time" if outcome == "refuse" else "OVER") in found.problems[0].text
+        assert ("not sampled in time" if outcome == "refuse" else "gap") in found.problems[0].text
         return
     for channel, row in zip(found.channels, rows, strict=True):
         assert row["name"] in channel.name and channel.samples == int(row["samples"])
@@ -67,6 +67,18 @@ TABLES = {
     "an unknown key": ("fs,5000\nMessstelle,DE,FE\nEinheit,g,g\n" + XY, "DE FE", "g"),
     "a key and a colon": ("# Columns: time,x,y\n" + TXY, "x y", None),
     "a key and spaces": ("# Columns: time x y\n" + TXY.replace(",", " "), "x y", None),
+    "units with dashes": ("time,x [g],y [g]\ns,-,-\n" + TXY, "x y", "g"),
+    "a mark before the names": ("#,time,x,y\n" + TXY, "x y", None),
+    "a header beside each channel": (
+        rows("{0},,{1:.4f},{2},,{0},,{1:.4f},{3}", NOTES, T, X, Y),
+        "1 2",
+        "g",
+    ),
+    "Unix time in µs": (
+        "time,x,y\n" + rows("{},{},{}", 1741966200 * 10**6 + N * 200, X, Y),
+        "x y",
+        None,
+    ),
     "a last heading with no column": ("time,x,y,Comment\n" + TXY, "x y", None),
     "names far up in a header": (
         "Title:\tpump\nLegend\tDE\tFE\t\nUnits\tg\tg\t\nOn/Off\tON\tON\t\n"
@@ -141,10 +153,10 @@ def test_tables(form, tmp_path):
 @pytest.mark.parametrize(
     "text",
     [
-        "OVER,0.1234\n" + XY,
+        "oops,0.1234\n" + XY,
         "x,y\n0.1234,?\n" + XY,
-        "time,x,y\n0.0000,ERR,0.1234\n" + TXY.partition("\n")[2],
-        "0.1234\n-0.5678\nOVER\n" + rows("{}", X),
+        "time,x,y\n0.0000,oops,0.1234\n" + TXY.partition("\n")[2],
+        "0.1234\n-0.5678\noops\n" + rows("{}", X),
         "512,check,498\n" + rows("{:.0f},{:.0f},{:.0f}", *(500 + 30 * np.array([X, Y, Z]))),
     ],
 )
@@ -158,6 +170,19 @@ def test_an_axis_of_angles_is_no_time(head, tmp_path):
     (tmp_path / "a.csv").write_text(f"{head}\n" + rows("{},{}", N / 1024, X))
     with pytest.raises(InputError, match="not sampled in time"):
         read(tmp_path / "a.csv", sample_rate=1024)
+
+
+def test_a_magnitude_under_gravity_leaves_its_axes(tmp_path):
+    columns = (T, X, Y, Z + 98, np.hypot.reduce([X, Y, Z + 98]), Y / 9, X / 9)
+    text = "t,ax,ay,az,aT,wx,wy\n" + rows("{:.4f},{},{},{},{:.2f},{},{}", *columns)
+    (tmp_path / "a.csv").write_text(text)
+    assert read(tmp_path / "a.csv").channels == ("ax", "ay", "az")
+
+
+def test_the_keys_of_a_lone_column(tmp_path):
+    (tmp_path / "a.csv").write_text("Sample rate\t5000\nName\tDE\nUnit\tg\n" + rows("{}", X))
+    recording = read(tmp_path / "a.csv")
+    assert (recording.channels, recording.units, recording.sample_rate) == (("DE",), ("g",), RATE)
 
 
 def test_constants_before_a_counter_are_no_clock(tmp_path):
@@ -239,6 +264,8 @@ def test_other_variables_leave_the_signal_readable(other, tmp_path):
     "names",
     [
         ("X098_DE_time", "X099_FE_time"),
+        ("Data1_AI_1", "Data2_AI_1"),
+        ("acc_before", "acc_after"),
         ("run1_acc", "run2_acc"),
         ("acc_test1", "acc_test2"),
         ("vib_900rpm", "vib_1500rpm"),

@@ -81,6 +81,7 @@ def test_a_manifest_as_people_type_it(encoding, make):
         "außenring;b.wav;;900 rpm;2.0;n/a\r\n"
         "Außen Ring;b.wav;;;1\r\n"
         "007;b.wav;;;;;;1\r\n"
+        "Total;;;2380\r\n"
     )
     entries = resolve(make("m.csv", text, encoding), rpm="600")
     assert [entry.label for entry in entries] == ["Außen Ring"] * 3 + ["007"]

@@ -154,7 +154,7 @@ def test_uneven_times(parse, rng):
     assert screen(parse("time,x\n" + rows("{},{}", TIMES[::-1], X), sample_rate=RATE)).reason
 
 
-@pytest.mark.parametrize("token", ["", "NaN", "#DIV/0!", "OVER", "1.2.3"])
+@pytest.mark.parametrize("token", ["", "NaN", "#DIV/0!", "OVER", "oops", "1.2.3"])
 def test_a_bad_cell_keeps_its_place(token, parse):
     recording = parse("time,x,y\n" + rows("{:.4f},{},{}", TIMES, X, [*Y[:250], token, *Y[251:]]))
     assert np.argwhere(np.isnan(recording.signal)).tolist() == [[1, 250]]

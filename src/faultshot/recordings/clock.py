@@ -13,7 +13,6 @@ from faultshot.recordings.names import (
     TIME_WORDS,
     axis_unit,
     is_motion,
-    label_key,
     own_words,
     unit_key,
 )
@@ -51,17 +50,25 @@ def find_axes(probes: Mapping[Track, FloatArray]) -> dict[Track, str | None]:
     axes: dict[Track, str | None] = {}
     for place, (track, values) in enumerate(probes.items()):
         if track in times:
-            keys = (unit_key(track.unit), label_key(track.name))
-            axes[track] = next((key for key in keys if key in SECONDS_IN), track.axis_unit)
+            keys = (unit_key(track.unit), *own_words(track.name))
+            stated = next((key for key in keys if key in SECONDS_IN), None)
+            axes[track] = stated or track.axis_unit or _unix_unit(values)
         elif (
             not track.quantity and meaning(track) not in ("speed", "tachometer") and _climbs(values)
         ):
             unit = axis_unit(track.name, track.unit)
             is_other = unit is not None and unit_key(unit) not in SECONDS_IN
             # Beside times, an angle is one more signal. So is a nameless ramp further right.
-            if track.samples not in timed if is_other else place == len(axes):
+            repeats = any(np.array_equal(values, probes[axis]) for axis in axes)
+            if track.samples not in timed if is_other else (place == len(axes) or repeats):
                 axes[track] = unit or track.axis_unit
     return axes
+
+
+def _unix_unit(values: FloatArray) -> str | None:
+    """The unit in which these are Unix times of this century, if any."""
+    units = ("s", "ms", "us", "ns")
+    return next((u for u in units if values.size and 1e9 < values[0] * SECONDS_IN[u] < 4e9), None)
 
 
 def _is_time(track: Track, values: FloatArray) -> bool:
@@ -116,7 +123,7 @@ def read_clock(contents: Contents, track: Track, stated: str | None) -> Clock:
     if not named and abs(step - 1) < 1e-9:
         return Clock(problems=problems)  # It counts rows, whatever the unit of the file's axis.
     if unit is None and 1 / step >= LOWEST_BARE_RATE:
-        if not named and meaning(track) in ("vibration", "other"):
+        if not named and (track.unit or meaning(track) in ("vibration", "other")):
             return Clock()
         unit = 1
     if unit is None:

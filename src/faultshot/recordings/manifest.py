@@ -8,6 +8,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -140,6 +141,17 @@ def manifest_entries(manifest: Manifest, defaults: Mapping[str, Any]) -> list[En
     decimal = _decimal_mark(manifest, columns)
     times = _times(manifest, columns)
     day_first = is_day_first(times.values())
+
+    @lru_cache(maxsize=None, typed=True)  # Most columns repeat a few values.
+    def parse(index: int, cell: object) -> Any:
+        column = COLUMN_NAMED[columns[index]]
+        if column.name == "time" and is_time(cell):
+            return parse_time(cell, day_first)
+        value = column.parse(_with_unit(cell, column.name, headings[index]), decimal)
+        if value is not None and column.is_path:
+            return _locate(manifest.path.parent, str(value)).absolute()
+        return value
+
     entries = []
     first_use: dict[object, tuple[int, str]] = {}
     for number, row in enumerate(manifest.rows[manifest.header + 1 :], manifest.header + 2):
@@ -161,20 +173,12 @@ def manifest_entries(manifest: Manifest, defaults: Mapping[str, Any]) -> list[En
             wrong.append("A quote that opens here takes in the rows below. Close or remove it.")
         own: dict[str, Any] = {}
         for index, name in columns.items():
-            value: Any
             cell = times[number] if name == "time" else cells[index]
             try:
-                if name == "time" and is_time(cell):
-                    value = parse_time(cell, day_first)
-                else:
-                    value = COLUMN_NAMED[name].parse(
-                        _with_unit(cell, name, headings[index]), decimal
-                    )
+                value = parse(index, cell)
             except ValueError as error:
                 wrong.append(f"{name} {as_text(cell)!r} {error}.")
             else:
-                if value is not None and COLUMN_NAMED[name].is_path:
-                    value = _locate(manifest.path.parent, str(value)).absolute()
                 own |= {} if value is None else {name: value}
         if file_column not in filled:
             wrong.append("It names no file.")
@@ -202,8 +206,10 @@ def manifest_entries(manifest: Manifest, defaults: Mapping[str, Any]) -> list[En
 
 
 def _is_comment(row: Row, filled: Sequence[int]) -> bool:
-    """A remark after `#`. A file's name may start so too, but then it has a suffix."""
+    """A row of totals, or a remark after `#`. A file's name may start so too, but has a suffix."""
     text = str(row[filled[0]]).strip()
+    if re.fullmatch(r"(?i)(grand |sub)?(totals?|sum|average|mean):?", text):
+        return not any(re.search(r"\.[A-Za-z]", str(cell)) for cell in row)
     return text.startswith("# ") or (text.startswith("#") and len(filled) == 1 and "." not in text)
 
 
@@ -267,8 +273,7 @@ def _decimal_mark(manifest: Manifest, columns: Mapping[int, str]) -> str | None:
     marks = set()
     for index, name in columns.items():
         if isinstance(kind := COLUMN_NAMED[name].kind, Quantity):
-            for row in manifest.rows[manifest.header + 1 :]:
-                cell = row[index] if index < len(row) else None
+            for cell in {row[index] for row in manifest.rows[manifest.header + 1 :] if row[index:]}:
                 text = plain(cell.strip()) if isinstance(cell, str) else ""
                 match = re.fullmatch(r"\d*([.,])\d+", text)
                 if match and not (kind.thousands and re.fullmatch(GROUPED % "[.,]", text)):

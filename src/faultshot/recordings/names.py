@@ -33,7 +33,15 @@ _UNITS = frozenset(
     | {"v", "mv", "volt", "volts", "mm", "m", "counts", "eu"}
 )
 _FREQUENCY_WORDS = {"f", "freq", "freqs", "frequency", "frequencies", "frequenz", "hz", "order"}
-_ANGLE_WORDS = ANGLE_UNITS | {"angle", "angular", "theta", "rotations", "winkel", "umdrehungen"}
+_ANGLE_WORDS = ANGLE_UNITS | {
+    "cycles",
+    "angle",
+    "angular",
+    "theta",
+    "rotations",
+    "winkel",
+    "umdrehungen",
+}
 # After an underscore most short units are more often something else: `phase_a`, `sensor_c`.
 _SUFFIX_UNITS = frozenset({*SECONDS_IN, "g", "mg", "ms2", "hz"} - {"min"})
 
@@ -65,6 +73,7 @@ def own_words(name: str) -> list[str]:
     return words(re.split(r"[./](?=\D)", name)[-1])
 
 
+@lru_cache(maxsize=1024)
 def unit_key(unit: str | None) -> str:
     """Equal for spellings of one unit, such as `[m/s²]` and `m/s^2`."""
     return re.sub(r"[\^*·.()\[\]]", "", label_key(unit or "")).replace("\u03bc", "u")
@@ -75,6 +84,7 @@ def is_unit(text: str) -> bool:
     return unit_key(text) in _UNITS or is_motion(text)
 
 
+@lru_cache(maxsize=1024)
 def is_motion(unit: str | None) -> bool:
     """Whether `unit` is one of acceleration, velocity or a displacement as small as vibration."""
     return bool(parse_unit(unit)) or unit_key(unit) in ("ms2", "um", "mil", "mils")
@@ -88,7 +98,7 @@ def axis_unit(name: str, unit: str | None) -> str | None:
             return text
     if not _FREQUENCY_WORDS.isdisjoint(own_words(name)):
         return "Hz"
-    return None if _ANGLE_WORDS.isdisjoint(own_words(name)) else "angle"
+    return None if _ANGLE_WORDS.isdisjoint(own_words(name)) else "turns or degrees"
 
 
 def split_unit(heading: str) -> tuple[str, str | None]:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import Literal
 
 import numpy as np
@@ -15,11 +16,11 @@ Meaning = Literal["vibration", "sensor", "tachometer", "speed", "other", "tag"]
 Shape = Literal["flat", "ramp", "pulses", "edges", "slow", "drifting", "tone", "lively"]
 
 _TACHOMETER = r"tach\w*|enc|encoder|keyphas\w*|phasor|kph|pulses?|trigger|trig|ttl|opr|ppr"
-_VIBRATION = r"acc[xyz]?|ac+el\w*|accél\w*|vib\w*|beschleunigung|schwing\w*|振动|加速度"
+_VIBRATION = r"acc[xyz]?|a[xyz]|ac+el\w*|accél\w*|vib\w*|beschleunigung|schwing\w*|振动|加速度"
 _SPEED = r"rpm|speed|drehzahl|vitesse|转速"
 _OTHER = (
     r"temp|temperatur\w*|current|strom|torque|force|pressure|power|flow|humidity|angle|"
-    r"mic|microphone|sound|acoustic|gyro\w*|magnet\w*|stress|strain"
+    r"mic|microphone|sound|acoustic|gyro\w*|magnet\w*|stress|strain|w[xyz]|roll|yaw"
 )
 # These name columns that describe a run, but are also part of names like `outer_fault`.
 _TAG = (
@@ -28,11 +29,13 @@ _TAG = (
 )
 # Places and directions of sensors, and the names that instruments give to any input.
 _SENSOR = (
-    r"[xyz]|a[xyz]|de|nde|fe|ba|radial|axial|tangential|horiz\w*|vert\w*|vel|velocity|disp\w*|"
+    r"[xyz]|de|nde|fe|ba|radial|axial|tangential|horiz\w*|vert\w*|vel|velocity|disp\w*|"
     r"ch|chan|channel|ai|sensor"
 )
 _MAGNITUDE = r"abs|absolute|mag|magnitude|norm|resultant|total|svm|betrag"
-_MAGNITUDE_ERROR = 0.2
+_AXES_AWAY = 12
+"""A magnitude stands next to its axes, or up to this many columns after them."""
+_MAGNITUDE_ERROR = 0.15
 """How far rounding may move a magnitude from that of its axes, as a share of its own spread."""
 _SHORTEST = 256
 """Samples. With fewer, a shape says little."""
@@ -42,6 +45,7 @@ _SHORTEST_LEVEL, _LEVEL_RIPPLE = 8, 0.15
 """A switched signal holds each level for more samples than this, within this share of its range."""
 _SLOW_DRIFT, _DRIFT = 0.9, 0.5
 """The share of the variance between the means of 16 parts of a slow or a drifting signal."""
+_OFFSET_SAMPLES = 16_384
 _TONE = 0.97
 """The share of the power in one line of a pure tone, such as a sine tachometer or mains hum."""
 _SPEED_OFFSET, _VIBRATION_OFFSET = 50, 5
@@ -50,15 +54,21 @@ _SPEED_OFFSET, _VIBRATION_OFFSET = 50, 5
 
 def meaning(track: Track) -> Meaning | None:
     """What a track's name and unit say that it is, if anything."""
+    return _meaning(track.name, track.unit, track.quantity)
+
+
+@lru_cache(maxsize=4096)
+def _meaning(name: str, stated_unit: str | None, quantity: str) -> Meaning | None:
+    nameless = not words(name)
     # In `run_1500rpm` or `load2.acc`, the number and the struct describe the run.
-    name = re.sub(r"(?i)(?<![a-z\d])\d+[ _]?rpm|rpm[ _]?\d{3,}", "", track.name)
-    parts, unit = own_words(name), unit_key(track.unit)
+    name = re.sub(r"(?i)(?<![a-z\d])\d+[ _]?rpm|rpm[ _]?\d{3,}", "", name)
+    parts, unit = own_words(name), unit_key(stated_unit)
     # A stated quantity outweighs a name, which is free text. Motion is the default of many writers.
-    stated = words(track.quantity)
+    stated = words(quantity)
     is_other = any(re.fullmatch(f"{_SPEED}|{_OTHER}", word) for word in stated)
     named_other = any(re.fullmatch(f"{_SPEED}|{_OTHER}", word) for word in parts)
     parts = stated if is_other else parts if named_other else parts + stated
-    moves = is_motion(track.unit)
+    moves = is_motion(stated_unit)
 
     def says(pattern: str) -> bool:
         return any(re.fullmatch(pattern, word) for word in parts)
@@ -73,7 +83,7 @@ def meaning(track: Track) -> Meaning | None:
         return "speed"
     if unit in OTHER_UNITS or says(_OTHER):
         return "other"
-    if says(_SENSOR) or not words(track.name):
+    if says(_SENSOR) or nameless:
         return "sensor"
     return "tag" if says(_TAG) else None
 
@@ -88,7 +98,7 @@ def assign_roles(tracks: Sequence[Track], probes: Sequence[FloatArray]) -> list[
     """The role of each track of a file, from its name, its unit and finite samples of it."""
     meanings = [meaning(track) for track in tracks]
     shapes = [shape(values) for values in probes]
-    offsets = [_offset(values) for values in probes]
+    offsets = [_offset(values[:: len(values) // _OFFSET_SAMPLES + 1]) for values in probes]
     roles = [_role(*facts) for facts in zip(meanings, shapes, offsets, strict=True)]
     for index, track in enumerate(tracks):
         if meanings[index] == "vibration" and is_motion(track.unit) and shapes[index] != "flat":
@@ -123,16 +133,15 @@ def _is_magnitude(index: int, tracks: Sequence[Track], probes: Sequence[FloatArr
         return True
     head = values[:_SHORTEST]
     for count in (3, 2):
-        for first in range(max(0, index - 12), min(index + 2, len(tracks) - count + 1)):
-            axes = probes[first : first + count]
-            if not first <= index < first + count and all(len(a) == len(values) for a in axes):
-                length = np.hypot.reduce([axis[:_SHORTEST] for axis in axes])
-                if (
-                    (length - head).std()
-                    < _MAGNITUDE_ERROR * head.std()
-                    > abs(np.mean(length - head))
-                ):
-                    return True
+        for first in range(max(0, index - _AXES_AWAY), min(index + 2, len(tracks) - count + 1)):
+            others = probes[first : first + count]
+            if first <= index < first + count or any(len(a) != len(values) for a in others):
+                continue
+            axes = np.abs([axis[:_SHORTEST] for axis in others])
+            error = np.abs(np.hypot.reduce(axes) - head).mean()
+            # Under gravity, the upright axis is nearly the magnitude too, but is a little less.
+            if error < _MAGNITUDE_ERROR * head.std() and head.mean() > axes.mean(axis=1).max():
+                return True
     return False
 
 

@@ -21,9 +21,10 @@ _LENGTH_SLACK = 0.1
 """Channels of one acquisition end this share apart when it is cut off in mid-write."""
 _RUN = re.compile(
     r"(?i)(?<![a-z])(?:run|test|trial|meas|measurement|rec|record|recording|take|exp|case|rep"
-    r"|shot|sweep|capture|load)[ _-]?\d+|\d+[ _]?rpm|^(?!ch|ai)[a-z]\d{3,}(?=[_./])"
+    r"|shot|sweep|capture|load)[ _-]?\d+|\d+[ _]?rpm|^(?:[a-z]\d{3,}|x\d\d|data\d+)(?=[_./])"
+    r"|(?<![a-z])(?:before|after|healthy|faulty)(?![a-z])"
 )
-"""The part of a name that numbers a run, as in `acc_run2`, `de_1500rpm` or `X098_DE_time`."""
+"""The part of a name that tells its run, as in `acc_run2`, `acc_before` or `X098_DE_time`."""
 
 
 @dataclass(frozen=True)
@@ -237,7 +238,8 @@ def _may_be_separate(channels: Sequence[Channel]) -> bool:
     unknown = (
         meaning(replace(c.track, name=n)) is None for c, n in zip(channels, names, strict=True)
     )
-    return len(endings) < len(channels) or any(unknown)
+    lengths = {channel.track.samples for channel in channels}
+    return len(endings) < len(channels) or len(lengths) > 1 or any(unknown)
 
 
 def _doubts(survey: Survey, channels: Sequence[Channel], setup: Setup) -> list[Problem]:

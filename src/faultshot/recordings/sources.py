@@ -125,7 +125,10 @@ def _within(folder: Path, entries: Iterable[Entry]) -> Iterator[Entry]:
 
 def _with_distinct_names(entries: list[Entry]) -> list[Entry]:
     """Where different files would share a name, add their folders to it until they differ."""
-    counts = Counter(name for name, _ in {(e.name, e.folder / e.file) for e in entries})
+    files = {(entry.file, entry.depth): entry for entry in entries}.values()
+    counts = Counter(name for name, _ in {(e.name, e.folder / e.file) for e in files})
+    if max(counts.values()) == 1:
+        return entries
     longer = [
         replace(entry, depth=entry.depth + 1)
         if counts[entry.name] > 1 and entry.depth < len(Path(entry.file).parts)

@@ -46,8 +46,8 @@ def _weights(parts: Sequence[Track], probes: Mapping[Track, FloatArray]) -> list
     *slow, fine = parts
     tops, values = [probes[track].max() for track in slow], probes[fine]
     unit = _seconds_in(fine)
-    if (values % 1 != 0).any() and unit in (None, 1):
-        is_clock = len(tops) > 1 and tops[-2] < 24 and tops[-1] < 60 and values.max() < 61
+    if (values % 1 != 0).any() and values.max() < 61 and unit in (None, 1):
+        is_clock = len(tops) > 1 and tops[-2] < 24 and tops[-1] < 60
         # A run's number and its load before a plain time column look like hours and minutes too.
         return (
             [3600, 60, 1]

@@ -17,7 +17,8 @@ Kind = Literal["blank", "number", "missing", "stamp", "word"]
 
 _NUMBER = re.compile(r"[-+]?(?:\d[\d.,]*|[.,]\d+)(?:[eE][-+]?\d+)?")
 _MISSING = re.compile(
-    r"(?i)[-+]?(?:nan|inf|infinity)|na|#?n/a|null|none|-|#[a-z/0]+[!?]|-?1\.#\w+",
+    r"(?i)[-+]?(?:nan|inf|infinity)|na|#?n/a|null|none|-|#[a-z/0]+[!?]|-?1\.#\w+"
+    r"|[-+]?(?:over(?:load|flow|range)?|ovl|ovf|err(?:or)?|invalid|burnout)",
 )
 
 
@@ -55,7 +56,7 @@ def thousands_mark(cells: Sequence[str]) -> str | None:
     """The mark that groups digits in a column, as in `1,234.5`, or in `1,234` beside `987`."""
     for mark, other in (",.", ".,"):
         marked = [cell for cell in cells if mark in cell]
-        grouped = [cell for cell in marked if re.fullmatch(grouped_by(mark), cell)]
+        grouped = list(filter(re.compile(grouped_by(mark)).fullmatch, marked))
         if any(other in cell or cell.count(mark) > 1 for cell in grouped):
             return mark
         if grouped and grouped == marked:

@@ -47,9 +47,9 @@ _KEY = re.compile(
 _HERTZ = dict.fromkeys(["", "hz", "s/s", "sa/s", "sps", "samples/s", "samples/sec", "1/s"], 1.0)
 _HERTZ |= dict.fromkeys(["khz", "ks/s", "ksa/s", "ksps"], 1e3)
 _HERTZ |= dict.fromkeys(["mhz", "ms/s", "msa/s"], 1e6)
-LOWEST_BARE_RATE = 500
+LOWEST_BARE_RATE = 300
 """Hz. With no unit, a lower rate may be in kHz, and a longer step in ms. In those units, higher
-rates would be 500 kHz or more, which no accelerometer needs."""
+rates would be 300 kHz or more, which no accelerometer needs."""
 _LOWEST_SPACED_RATE = 50
 """Hz. A longer `interval` is the time between readings: no vibration is sampled so slowly."""
 _MOST_STEP_SLACK = 0.03

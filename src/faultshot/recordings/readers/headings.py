@@ -18,6 +18,7 @@ _NAMES_KEY = re.compile(
 _UNITS_KEY = re.compile(
     r"(?i)(?:y|v|vertical|signal|channel|eng\w*\.?)?[ _-]?(?:axis[ _])?(?:units?|einheit)\s*[:=]?"
 )
+_NO_UNIT = ("", "-", "sequence")
 _REMARK = re.compile(r"(?i)(?:comment|remark|note|marker|event|annotation)s?")
 _LONGEST_LINE = 500
 """Characters. No property is longer, and the patterns above are slow on longer lines."""
@@ -54,11 +55,16 @@ class _Row:
 
     @property
     def states_names(self) -> bool:
-        return bool(_NAMES_KEY.fullmatch(self.key)) and len(set(self.texts) - {self.key}) > 1
+        return (
+            bool(_NAMES_KEY.fullmatch(self.key))
+            and len(set(self.texts) - {self.key}) > 1 - self.shifted
+        )
 
     def states_units(self, below_names: bool) -> bool:
         """Alone, `s,a` are names. Units stand below names, in brackets, or after their key."""
-        known = sum(is_unit(text) or text[0] in "([" for text in self.texts)
+        known = sum(
+            is_unit(text) or text[0] in "([" or text.lower() in _NO_UNIT for text in self.texts
+        )
         marked = below_names or self.texts[0][0] in "(["
         return bool(_UNITS_KEY.fullmatch(self.key)) or (marked and 2 * known > len(self.texts))
 
@@ -94,7 +100,7 @@ def read_headings(above: Sequence[str], delimiter: str, positions: Sequence[int]
         position: cell.strip("()[]")
         for row in sorted(united, key=lambda row: bool(_UNITS_KEY.fullmatch(row.key)))[-1:]
         for position, cell in row.cells.items()
-        if cell and not _UNITS_KEY.fullmatch(cell)
+        if cell.lower().strip("()[]") not in _NO_UNIT and not _UNITS_KEY.fullmatch(cell)
     }
     others = [line for index, line in enumerate(lines) if not named or index != named.index]
     pairs = [*properties(others, delimiter), *_stacked(table, positions[-1])]
@@ -122,7 +128,11 @@ def _align(index: int, cells: list[str], positions: Sequence[int]) -> _Row | Non
     if colon and rest and (_NAMES_KEY.fullmatch(key) or _UNITS_KEY.fullmatch(key)):
         cells, filled = [key, rest.strip(), *cells[1:]], filled + 1
     key = cells[0]
-    shifted = filled == positions[-1] + 2 and _is_key(key) and not _REMARK.match(cells[filled - 1])
+    shifted = (
+        filled == positions[-1] + 2
+        and not _REMARK.match(cells[filled - 1])
+        and (not key or _is_key(key))
+    )
     cells = cells[shifted:]
     if len(cells) <= positions[-1]:
         return None
@@ -174,6 +184,9 @@ def _stacked(table: Sequence[list[str]], last: int) -> Iterator[tuple[str, str]]
 def _cells(line: str, delimiter: str, count: int) -> list[str]:
     if delimiter != SPACES:
         return split(line, delimiter)
+    key, *value = re.split(r"[\t,;:]\s*", line.strip(), maxsplit=1)
+    if count == 1 and value and (_NAMES_KEY.fullmatch(key) or _UNITS_KEY.fullmatch(key)):
+        return [key, *value]  # One column shows no delimiter, but its header may have one.
     cells = re.findall(r'"[^"]*"|\S+(?: [(\[][^)\]]*[)\]])?', line)
     if len(cells) != count and not (len(cells) == count + 1 and cells[0].endswith(":")):
         cells = re.split(r"\s{2,}", line.strip())

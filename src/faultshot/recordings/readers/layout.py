@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import islice
+from itertools import filterfalse, groupby, islice
 from statistics import median_high
 
 from faultshot.recordings.limits import SHORTEST_SIGNAL, check_channels
@@ -17,6 +17,7 @@ from faultshot.recordings.readers.headings import properties, read_headings
 _SAMPLED_ROWS = 200
 # The samples start where nearly all of this many lines look like samples.
 _RUN = 10
+_COMMENT = re.compile(r"\s*(%|#(?!N/A|[A-Z/0]+[!?]))")
 
 
 @dataclass(frozen=True)
@@ -47,7 +48,7 @@ class Layout:
 
 def find_layout(lines: Sequence[str]) -> Layout:
     """The layout of a table, from its first lines. The later half of them show the pattern."""
-    numeric = (line for line in lines if re.search(r"\d", line) and not _is_comment(line))
+    numeric = filterfalse(_COMMENT.match, filter(re.compile(r"\d").search, lines))
     sample = list(islice(numeric, 20 * _SAMPLED_ROWS))
     sample = sample[len(sample) // 2 :][-_SAMPLED_ROWS:]
     delimiter = _delimiter(sample, lines[0])
@@ -96,9 +97,10 @@ def _beside(early: Sequence[Sequence[str]], fields: Sequence[Field]) -> Iterator
     """The properties in the columns that hold no samples, and the time of the first sample."""
     names = {field.position: field.name for field in fields}
     for row in early:
-        notes = [cell for position, cell in enumerate(row) if cell and position not in names]
-        if len(notes) > 1:
-            yield notes[0], " ".join(notes[1:])
+        notes = ("" if position in names else cell for position, cell in enumerate(row))
+        for filled, (key, *values) in groupby(notes, bool):
+            if filled and values:
+                yield key, " ".join(values)
     for position, cell in enumerate(early[0]):
         if kind_of(cell) != "number" or not TIME_WORDS.isdisjoint(words(names.get(position, ""))):
             yield "time", cell
@@ -111,7 +113,8 @@ def _lost_rows(
     for number, line in list(enumerate(above, 1))[-_RUN:]:
         cells = split(line, delimiter)
         found = {p: cells[p] for p in kinds if p < len(cells) and kind_of(cells[p]) == "number"}
-        if _is_comment(line) or 2 * len(found) < len(kinds) or cells == _numbers(len(cells)):
+        fills = 2 * len(found) >= len(kinds) or sum(map(bool, cells)) >= len(kinds)
+        if _COMMENT.match(line) or not (found and fills) or cells == _numbers(len(cells)):
             continue
         # `Points,400` is a property. So is `Gain,10,10`.
         telling = len(set(found.values())) > 1 or any(_decimals(c) > 2 for c in found.values())
@@ -138,10 +141,6 @@ def _is_like(cell: str, column: Sequence[str]) -> bool:
     value, *others = (float(text.replace(",", ".")) for text in plain)
     span = max(others) - min(others)
     return min(others) - span <= value <= max(others) + span
-
-
-def _is_comment(line: str) -> bool:
-    return bool(re.match(r"\s*(%|#(?!N/A|[A-Z/0]+[!?]))", line))
 
 
 def _column(rows: Sequence[Sequence[str]], position: int) -> list[str]:
@@ -199,7 +198,7 @@ def _judge(line: str, delimiter: str, kinds: Mapping[int, Kind]) -> str:
         return "empty"
     present = {position: cells[position] for position in kinds if position < len(cells)}
     found = [kind_of(cell) for cell in present.values()]
-    if _is_comment(line) or len(present) < len(kinds) or set(found) == {"blank"}:
+    if _COMMENT.match(line) or len(present) < len(kinds) or set(found) == {"blank"}:
         return "other"
     if {"number", "stamp"}.isdisjoint(found) and "word" in found:
         return "heading"

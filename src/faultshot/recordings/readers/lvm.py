@@ -80,7 +80,9 @@ def _lines(file: TextIO) -> Iterator[str]:
     """The lines as lvm_read needs them: no special blocks, and one empty line before a segment."""
     special = False
     for line in file:
-        if line.startswith(("***Start_Special", "***End_Special")):
+        if line[0].isdigit() and not special:
+            yield line
+        elif line.startswith(("***Start_Special", "***End_Special")):
             special = line.startswith("***Start")
         elif not special and line.strip("\t, \n"):
             yield f"\n{line}" if line.startswith("Channels") else line

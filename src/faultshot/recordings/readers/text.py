@@ -31,10 +31,12 @@ _HEAD_CHARACTERS = 2**18
 _CHUNK_CHARACTERS = 2**21
 _DATED_CHARACTERS = 2**14
 _MAY_BE_DATED = re.compile(r"(?i)date|time|start|zeit|datum|record|creat|\d:\d\d")
-# More rows than this share without numbers, and the table is not one unbroken signal.
 _MOST_SKIPPED = 0.01
-# Fewer rows do not show a layout, or whether the last one is whole.
+"""With a greater share of rows without numbers, the table is not one unbroken signal."""
 _FEWEST_ROWS = 8
+"""Fewer rows do not show a layout, or whether the last one is whole."""
+_FEW_SKIPPED, _LONGEST_FOOTER = 3, 50
+"""Rows. Even a short table may have this many remarks among its samples, and below them."""
 
 
 def read(path: Path, stack: ExitStack) -> Contents:
@@ -147,11 +149,11 @@ class _Table:
             )
         if self._skipped:
             text = f"Rows without numbers were skipped among the samples: {self._skipped} in all."
-            if self._skipped > max(3, _MOST_SKIPPED * self.spool.rows):
+            if self._skipped > max(_FEW_SKIPPED, _MOST_SKIPPED * self.spool.rows):
                 yield Problem(f"{text} Export one unbroken table.", fatal=True)
             else:
                 yield Problem(text)
-        if self._trailing > max(50, _MOST_SKIPPED * self.spool.rows):
+        if self._trailing > max(_LONGEST_FOOTER, _MOST_SKIPPED * self.spool.rows):
             yield Problem(f"The last {self._trailing} rows hold no numbers, and were skipped.")
 
     def _without_broken_line(self, text: str) -> str:
