@@ -39,9 +39,11 @@ class Family:
     """Of the clearest harmonic, over the median noise."""
 
 
-def measure_family(summary: Summary, hz: float, *, within: float = SPREAD) -> Family | None:
+def measure_family(
+    summary: Summary, hz: float, *, within: float = SPREAD, among: Lines | None = None
+) -> Family | None:
     """The deepest family whose first harmonic lies within the share `within` of `hz`."""
-    lines = summary.envelope_lines
+    lines = summary.envelope_lines if among is None else among
     return _deepest(summary, lines, lines.at(hz, within=within)[:, 0])
 
 

@@ -6,7 +6,7 @@ from typing import Literal
 from faultshot.findings import Evidence
 from faultshot.machine.description import MachineDescription
 from faultshot.signals.harmonics import CONFIRMED, SPEED_SEARCH, estimate_rpm, refine_rpm
-from faultshot.signals.lines import Lines
+from faultshot.signals.lines import CLEAR, FAINTEST, Lines
 
 STATED_ERROR = 0.03
 """A stated speed that the vibration does not contradict is trusted to this share. An induction
@@ -81,7 +81,18 @@ def find_speed(
         # A multiple of the stated speed is only one of its harmonics, such as that of the vanes.
         ratio = guess.rpm / rpm if guess and guess.certainty >= CONFIRMED else 1
         differs = abs(ratio / max(1, round(ratio)) - 1) > (SPEED_SEARCH if ratio < 1.5 else 0.04)
-        return Speed(rpm, "nominal", rival=guess.rpm if guess and differs else None)
+        if guess and differs and _leads(tones, guess.rpm / 60, rpm / 60):
+            return Speed(rpm, "nominal", rival=guess.rpm)
+        return Speed(rpm, "nominal")
     if guess and guess.certainty >= LEAST_CERTAINTY:
         return Speed(guess.rpm, "estimated", guess.certainty)
     return None
+
+
+def _leads(tones: Lines, hz: float, stated: float) -> bool:
+    """Whether a tone at `hz` is far clearer than any that could be the stated shaft's own."""
+    own, other = (
+        tones.prominence[tones.at(target, within=share)[:, 0]].max(initial=FAINTEST)
+        for target, share in ((stated, STATED_ERROR), (hz, MEASURED_ERROR))
+    )
+    return bool(other > CLEAR * own)

@@ -10,8 +10,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from faultshot.arrays import FloatArray
-from faultshot.signals.lines import CLEAR, WANDER, Lines
+from faultshot.arrays import BoolArray, FloatArray
+from faultshot.signals.lines import CLEAR, MAINS_HZ, WANDER, Lines
 
 SPEED_SEARCH = 0.11
 """How far, as a share, the true speed may lie from the stated one."""
@@ -27,6 +27,10 @@ FEWEST_TURNS = 6
 """With fewer turns, neighbouring harmonics run into one another."""
 STRIKING = 0.25
 """An envelope line this deep comes from impacts, which may be a bearing's and not the shaft's."""
+UNLIKELY = 10
+"""The odds by which a telling sign, such as a line at half the speed, counts for or against."""
+PLENTY = 30
+"""Odds above this count only to the power of 0.4."""
 _MOST_LINES = 40
 
 
@@ -44,9 +48,16 @@ def refine_rpm(tones: Lines, envelope: Lines, *, rpm: float, seconds: float) -> 
     stated = rpm / 60
     if stated * seconds < FEWEST_TURNS:
         return None
-    hz, mass = _propose(tones, envelope, (1 - SPEED_SEARCH) * stated, (1 + SPEED_SEARCH) * stated)
+    low, high = (1 - SPEED_SEARCH) * stated, (1 + SPEED_SEARCH) * stated
+    hz, ratio, width = _propose(tones, envelope, low, high)
     prior = np.mean([_bell(np.log(hz / stated), spread) for spread in STATED_SPREADS], axis=0)
-    best = _likeliest(hz, prior * mass.prod(axis=0), seconds, unseen=1)
+    # A motor's supply and a bearing's sidebands make lines close to 1x, but seldom taller ones.
+    near = tones[(tones.hz > low) & (tones.hz < high) & ~_is_hum(tones)]
+    first = (near.at(hz) * near.prominence[:, None]).max(axis=0, initial=CLEAR)
+    prior *= (first / near.prominence.max(initial=CLEAR)) ** 2
+    best = _likeliest(
+        hz, prior * _tempered(ratio * width), within=max(4 * WANDER, 0.25 / seconds / stated)
+    )
     return best.rpm if best and best.certainty >= CONFIRMED else None
 
 
@@ -54,45 +65,54 @@ def estimate_rpm(
     tones: Lines, envelope: Lines, *, seconds: float, strikes: Sequence[float] = ()
 ) -> Proposal | None:
     """The likeliest speed with none stated. `strikes` are the orders of the bearings' races."""
-    lowest = max(RPM_RANGE[0] / 60, FEWEST_TURNS / seconds)
-    hz, (by_tones, by_envelope, width) = _propose(tones, envelope, lowest, RPM_RANGE[1] / 60)
+    low, high = max(RPM_RANGE[0] / 60, FEWEST_TURNS / seconds), RPM_RANGE[1] / 60
+    hz, ratio, width = _propose(tones, envelope, low, high)
     if not len(hz):
         return None
     prior = _bell(np.log(hz * 60 / USUAL_RPM), USUAL_SPREAD)
-    deep = envelope[(envelope.height > STRIKING) & (envelope.prominence > CLEAR)]
-    deep = deep[np.argsort(-deep.height)]
+    # A tone at a half or a third of a speed suggests that it is only a harmonic.
+    clear = tones[(tones.prominence > 2 * CLEAR) & (tones.hz < high) & ~_is_hum(tones)]
+    prior /= np.where(clear.at(hz / 2).any(axis=0) | clear.at(hz / 3).any(axis=0), UNLIKELY, 1)
+    odds = prior * _tempered(ratio * width)
+    deep = _distinct(envelope[envelope.height > STRIKING], low, np.inf)
+    deep = deep[np.argsort(-deep.height)[:8]]
     if len(deep):
-        # A bearing's strikes have harmonics too, and the shaft turns at least twice as slowly.
-        striking = deep.at(hz).any(axis=0)
-        ratios = deep.hz[:, None] / hz
-        slower = (np.abs(ratios - np.rint(ratios)) > 0.02) & (ratios > 2.2) & (ratios < 13)
-        leads = deep.at(deep.hz[0] * np.array([1, 1 / 2, 1 / 3])).any(axis=1)
-        beside = deep.at(np.abs(np.add.outer(hz, [deep.hz[0], -deep.hz[0]]))).any(axis=0)
-        modulates = slower.any(axis=0) & (beside.reshape(-1, 2).any(axis=1) | slower[leads].any(0))
-        comb = striking & ~(slower.any(axis=0) & beside.reshape(-1, 2).any(axis=1))
-        by_tones = np.where(comb, by_tones**0.3, by_tones)
-        by_envelope = np.where(comb, 1, by_envelope)
+        # Strikes have harmonics too. The shaft is what spaces their sidebands.
+        orders = deep.hz[:, None] / hz
+        leeway = (deep.error[:, None] + 2 * WANDER * deep.hz[:, None]) / hz
+        off = (np.abs(orders - np.rint(orders)) > 2 * leeway) & (orders > 1.3)
+        steps = np.abs(orders[:, None] - orders)
+        apart = np.abs(steps - np.rint(steps).clip(1, 2)) < leeway[:, None] + leeway
+        strikes_at = np.abs(1 / orders - np.rint(1 / orders).clip(1)) < 2 * leeway / orders**2
+        overtone = (strikes_at & (orders < 0.7)).any(axis=0)
+        spaces = (apart & off & off[:, None]).any(axis=(0, 1)) & ~overtone
+        odds = np.where(strikes_at.any(axis=0) & ~spaces, np.minimum(odds, prior * 2), odds)
+        odds *= np.where(spaces, UNLIKELY, 1)
+        # No bearing strikes only once or twice a turn.
+        odds /= np.where((orders[0] > 1.05) & (orders[0] < 1.95), UNLIKELY**2, 1)
         if len(strikes):
-            misses = np.log(ratios[..., None] / np.array(strikes))
-            prior = (prior + _bell(misses, 0.012).max(axis=0).mean(axis=1) * modulates) / 2
-    return _likeliest(hz, prior * by_tones * by_envelope * width, seconds, unseen=1)
+            misses = np.log(orders[:4, :, None] / np.array(strikes))
+            odds *= 1 / UNLIKELY + _bell(misses, 0.012).max(axis=0).mean(axis=1)
+    return _likeliest(hz, odds, within=0.03)
+
+
+def _tempered(odds: FloatArray) -> FloatArray:
+    """Other things than a shaft make rows of lines, so overwhelming odds count for less."""
+    tempered: FloatArray = np.minimum(odds, PLENTY * (odds / PLENTY) ** 0.4)
+    return tempered
 
 
 def _propose(
     tones: Lines, envelope: Lines, low: float, high: float
-) -> tuple[FloatArray, FloatArray]:
-    """Speeds in Hz from `low` to `high`, and (3, speeds) factors of their odds.
-
-    The factors are the likelihood ratios of the tones and of the envelope's lines, and the share of
-    the speed to which it is known.
-    """
+) -> tuple[FloatArray, FloatArray, FloatArray]:
+    """Speeds in Hz from `low` to `high`, their likelihood ratios, and their widths as shares."""
     count = SHOWS.shape[1]
     tables = [_distinct(lines, 0.9 * low, (count + 0.1) * high) for lines in (tones, envelope)]
     proposed = np.concatenate([own.hz / k for own in tables for k in (1, 2, 3)])
     hz = np.sort(proposed[(proposed >= low) & (proposed <= high)])
     hz = hz[np.diff(hz, prepend=0) > WANDER * hz]
     if not len(hz):
-        return hz, np.zeros((3, 0))
+        return hz, hz, hz
     numbers = np.arange(1, count + 1)
     for _ in range(2):  # The second pass is at the speed that fits all the harmonics best.
         targets = hz[:, None] * numbers
@@ -105,20 +125,25 @@ def _propose(
             moment += (weight * at / numbers).sum(axis=1)
         hz = moment / total
     # A vane, a gear or a bearing has harmonics too, which fit every m-th of some wrong speed.
+    # So the family that does most for a speed counts for no more than its other harmonics do.
     logs = np.log(factors)
-    families = numbers[:, None] % numbers[1:] == 0
-    borrowed = (np.maximum(logs, 0).sum(axis=0) @ families).argmax(axis=1)
-    logs = np.where(families.T[borrowed], np.minimum(logs, logs / 2), logs)
-    width = np.minimum(2.5 / np.sqrt(total) / hz, 0.02)
-    return hz, np.vstack([np.exp(logs.sum(axis=2)), width])
+    gains = np.maximum(logs, 0).sum(axis=0)
+    borrowed = (gains @ (numbers[:, None] % numbers[1:] == 0)).max(axis=1)
+    evidence = logs.sum(axis=(0, 2)) - np.maximum(2 * borrowed - gains.sum(axis=1), 0)
+    return hz, np.exp(evidence), np.minimum(2.5 / np.sqrt(total) / hz, 0.02)
+
+
+def _is_hum(lines: Lines) -> BoolArray:
+    """A two-pole motor turns just under the mains frequency, so only an exact hit is hum."""
+    return lines.on_multiples(MAINS_HZ[0], within=0.0006) | lines.on_multiples(
+        MAINS_HZ[1], within=0.0006
+    )
 
 
 def _distinct(lines: Lines, low: float, high: float) -> Lines:
     """The most prominent lines of all rows, each frequency once, without the hum of the mains."""
     lines = lines[(lines.hz > low) & (lines.hz < high) & (lines.prominence > 3.5)]
-    # A two-pole motor turns just under the mains frequency, so only an exact hit counts as hum.
-    hum = lines.on_multiples(50, within=0.0006) | lines.on_multiples(60, within=0.0006)
-    lines = lines[~hum]
+    lines = lines[~_is_hum(lines)]
     lines = lines[np.argsort(-lines.prominence)[: 4 * _MOST_LINES]]
     repeated = np.triu(lines.at(lines.hz), 1).any(axis=0)
     return lines[np.flatnonzero(~repeated)[:_MOST_LINES]]
@@ -140,17 +165,18 @@ def _match(
     return ratios.max(axis=2), lines.hz[best], spread[best]
 
 
-def _likeliest(
-    hz: FloatArray, odds: FloatArray, seconds: float, *, unseen: float
-) -> Proposal | None:
-    """The best of the speeds. `unseen` are the odds that the shaft shows no lines at all."""
+def _likeliest(hz: FloatArray, odds: FloatArray, *, within: float) -> Proposal | None:
+    """The best of the speeds, whose `odds` are against a shaft that shows no lines at all.
+
+    Speeds within the share `within` of each other count as one.
+    """
     if not len(hz):
         return None
     ranked = np.argsort(-odds)
     hz, odds = hz[ranked], odds[ranked]
-    same = np.abs(hz[:, None] - hz) < np.maximum(4 * WANDER * hz, 0.25 / seconds)
+    same = np.abs(hz[:, None] - hz) < within * hz
     distinct = ~np.triu(same, 1).any(axis=0)
-    return Proposal(60 * float(hz[0]), float(odds[0] / (odds[distinct].sum() + unseen)))
+    return Proposal(60 * float(hz[0]), float(odds[0] / (odds[distinct].sum() + 1)))
 
 
 def _bell(miss: FloatArray, spread: FloatArray | float) -> FloatArray:

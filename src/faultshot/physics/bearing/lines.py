@@ -13,11 +13,12 @@ import numpy as np
 
 from faultshot.analysis.families import SPREAD, Family, deepest_family, heights_at, measure_family
 from faultshot.analysis.summary import Summary
+from faultshot.arrays import BoolArray
 from faultshot.machine.description import Bearing
 from faultshot.machine.gears import gear_meshes, shaft_speeds
 from faultshot.signals.lines import CLEAR, MAINS_HZ, Lines
 
-SUSPECT_DEPTH, FAULT_DEPTH = 0.22, 0.3
+SUSPECT_DEPTH, FAULT_DEPTH = 0.25, 0.3
 """Sound bearings on adi and ims show families up to 0.2 deep, and race faults there start at 0.3.
 Both limits hold on cwru, hit and mfpt."""
 DRIVE_DEPTH = 0.5
@@ -26,9 +27,11 @@ SLIP = 0.02
 """The share by which rolling elements may slip from their order (Randall and Antoni 2011)."""
 BEARING_ORDERS = (2.2, 20)
 """The races of rolling bearings with 6 to 35 elements strike between these orders."""
-MODULATED = 0.2
+SLOW_ORDERS = (0.1, 0.9)
+"""Cages, belts and slow gears strike between these orders. Slower lines are beats or drift."""
+MODULATED = {"outer": 0, "inner": 0.12, "ball": 0.3}
 """A defect that turns through the load has sidebands of this share of its family's height. Inner
-races on cwru, hit, mfpt and adi have 0.3 or more."""
+races on hit have the least, from 0.15. A ball's lie closer, so chance makes more of them."""
 LOPSIDED = {"outer": 0.85, "inner": 0.6, "ball": 0.7}
 """The least depth of a part's own family, as a share of that of its deepest sideband. An inner
 race's second sideband is often the deeper one on adi."""
@@ -62,24 +65,23 @@ class Strikes:
 def find_strikes(summary: Summary) -> list[Strikes]:
     """The families that are deep enough to suspect a bearing, deepest first."""
     lines, speed = summary.envelope_lines, summary.speed
-    if speed and speed.source != "nominal":
-        lines = lines[~lines.on_multiples(speed.hz, within=speed.error)]
     found: list[Strikes] = []
     for _ in range(_MOST_FAMILIES):
-        family = deepest_family(summary, lines)
+        free = lines
+        if speed and speed.source != "nominal":
+            free = lines[~lines.on_multiples(speed.hz, within=speed.error)]
+        family = deepest_family(summary, free)
         if family is None or family.depth < SUSPECT_DEPTH:
             break
-        if _is_described(summary, family):
-            lines = lines[~lines.on_multiples(family.hz, within=SPREAD)]
-            continue
-        strikes = _named(summary, family)
-        lines = lines[~lines.on_multiples(family.hz, within=SPREAD)]
-        lines = lines[~_explained(lines, strikes, speed.hz if speed else 0)]
-        found += filter(None, [_questioned(summary, strikes)])
+        if not _is_described(summary, family):
+            strikes = _named(summary, family, lines)
+            found += filter(None, [_questioned(summary, strikes)])
+            lines = lines[~_explained(lines, strikes, speed.hz if speed else 0)]
+        lines = lines[~lines.on_multiples(family.hz, within=2 * SPREAD)]
     if sure := [own for own in found if not own.doubt]:
         least = SIDE_EFFECT * sure[0].family.depth
         named = [own for own in sure if own.bearing and own.family.depth >= least]
-        return named or sure[:1]
+        return list({(own.fault, own.bearing): own for own in named[::-1]}.values()) or sure[:1]
     return found[:1] or list(_under_shaft(summary))
 
 
@@ -98,12 +100,12 @@ def _is_described(summary: Summary, family: Family) -> bool:
     )
 
 
-def _named(summary: Summary, family: Family) -> Strikes:
+def _named(summary: Summary, family: Family, lines: Lines) -> Strikes:
     """The family, or the one of which it is a sideband, with the part whose order it has."""
     speed = summary.speed
     if not speed:
         return Strikes(family)
-    matches = sorted(_matches(summary, family), key=lambda match: -match[0])
+    matches = sorted(_matches(summary, family, lines), key=lambda match: -match[0])
     if not matches:
         return Strikes(_centred(summary, family, speed.hz), contradicted=speed.rival is not None)
     score, best = matches[0]
@@ -114,11 +116,11 @@ def _named(summary: Summary, family: Family) -> Strikes:
     return best
 
 
-def _matches(summary: Summary, family: Family) -> Iterator[tuple[float, Strikes]]:
+def _matches(summary: Summary, family: Family, lines: Lines) -> Iterator[tuple[float, Strikes]]:
     """Each part that could have made the family, with a score for how well it fits."""
     assert summary.speed
     shaft_hz = summary.speed.hz
-    reach = max(SLIP + 0.005, summary.speed.error + SLIP / 4) + family.error / family.hz
+    reach = max(SLIP, summary.speed.error + SLIP / 4) + family.error / family.hz
     for bearing in summary.description.bearings:
         own_hz = bearing.shaft * shaft_hz
         for orders in bearing.measured_designs:
@@ -134,13 +136,19 @@ def _matches(summary: Summary, family: Family) -> Iterator[tuple[float, Strikes]
                     continue
                 # A stated speed is some percent off, and the sidebands' spacing with it.
                 leeway = SPREAD + abs(steps) * spacing / family.hz * summary.speed.error
-                centre = measure_family(summary, family.hz + steps * spacing, within=leeway)
+                centre = measure_family(
+                    summary, family.hz + steps * spacing, within=leeway, among=lines
+                )
                 if not centre or centre.depth < LOPSIDED[fault] * family.depth:
                     continue
                 miss = centre.hz / (order * shaft_hz) - 1
                 own_spacing = spacing * (1 + miss) if fault == "ball" else spacing
                 share, count, own_spacing = _sidebands(summary, centre, own_spacing)
-                if abs(miss) <= reach and (fault == "outer" or share >= MODULATED):
+                if (
+                    abs(miss) <= reach
+                    and share >= MODULATED[fault]
+                    and (fault != "ball" or count > 2)
+                ):
                     score = centre.depth * np.exp(-2 * (miss / reach) ** 2)
                     yield score, Strikes(centre, fault, bearing, order, own_spacing, count)
 
@@ -164,15 +172,16 @@ def _has_other_sidebands(summary: Summary, strikes: Strikes) -> bool:
     speed, family, lines = summary.speed, strikes.family, summary.envelope_lines
     if not speed or speed.source != "nominal" or not strikes.spacing:
         return False
-    near = lines[(lines.row == family.row) & (lines.height > MODULATED * family.height / 2)]
+    near = lines[(lines.row == family.row) & (lines.height > 0.1 * family.height)]
     spacings = np.abs(near.hz - family.hz)
     spacings = spacings[(spacings > 0.48 * speed.hz) & (spacings < 2.1 * speed.hz)]
-    spacings = spacings[
-        np.abs(spacings / strikes.spacing / np.rint(spacings / strikes.spacing).clip(1) - 1) > 0.04
-    ]
-    own = _sidebands(summary, family, strikes.spacing)[0]
+    cage = strikes.bearing and strikes.bearing.measured_designs[0].ftf
+    for own_hz in (strikes.spacing, (cage or 1) * speed.hz):
+        steps = spacings / own_hz
+        spacings = spacings[np.abs(steps / np.rint(steps).clip(1) - 1) > 0.04]
+    least = max(MODULATED["inner"], 1.5 * _sidebands(summary, family, strikes.spacing)[0])
     others = (_sidebands(summary, family, spacing) for spacing in spacings.tolist())
-    return any(count >= 2 and share > max(MODULATED, 1.2 * own) for share, count, _ in others)
+    return any(count > 2 and share > least for share, count, _ in others)
 
 
 def _centred(summary: Summary, family: Family, shaft_hz: float) -> Family:
@@ -188,13 +197,13 @@ def _centred(summary: Summary, family: Family, shaft_hz: float) -> Family:
     return max(deep, key=lambda own: own.depth, default=family)
 
 
-def _explained(lines: Lines, strikes: Strikes, shaft_hz: float) -> np.ndarray:
+def _explained(lines: Lines, strikes: Strikes, shaft_hz: float) -> BoolArray:
     """Which lines are the family's harmonics and their sidebands."""
     harmonics = strikes.family.hz * np.arange(1, 13)[:, None]
-    if strikes.family.hz < shaft_hz and not strikes.bearing:
-        harmonics = harmonics[:2]
-    members = np.abs(harmonics + (strikes.spacing or shaft_hz) * _SIDEBANDS)
-    return np.asarray(lines.at(members, within=SPREAD).any(axis=1))
+    offsets = (strikes.spacing or shaft_hz) * _SIDEBANDS * (strikes.family.hz > shaft_hz)
+    members, leeway = np.abs(harmonics + offsets), 2 * SPREAD * (harmonics + np.abs(offsets))
+    near = np.abs(lines.hz[:, None] - members.ravel()) <= lines.error[:, None] + leeway.ravel()
+    return np.asarray(near.any(axis=1))
 
 
 def _questioned(summary: Summary, strikes: Strikes) -> Strikes | None:
@@ -208,27 +217,26 @@ def _questioned(summary: Summary, strikes: Strikes) -> Strikes | None:
             return None if modest else replace(strikes, doubt="motor")
     if not speed:
         return replace(strikes, doubt="no speed")
-    order = family.hz / speed.hz
-    if not strikes.bearing and not speed.in_doubt:
+    if not strikes.bearing:
+        order = family.hz * 60 / (speed.rival or speed.rpm)
         whole = max(1, round(order))
-        if order < 0.9:
-            return _slow(summary, strikes, order)
+        doubt: Doubt | None = None
+        if order < SLOW_ORDERS[1]:
+            deep = order > SLOW_ORDERS[0] and family.depth >= FAULT_DEPTH
+            return _slow(summary, strikes, order) if deep else None
         if not BEARING_ORDERS[0] < order < BEARING_ORDERS[1]:
-            return (
-                None
-                if modest or abs(order / whole - 1) < 0.11
-                else replace(strikes, doubt="foreign")
-            )
-        # A drive pulses at twice its frequency: the motor's poles, plus its slip, in orders.
-        if modest and whole % 2 == 0 and 0 < order / whole - 1 < 0.03:
-            return replace(strikes, doubt="motor") if family.depth >= FAULT_DEPTH else None
-        if abs(order / whole - 1) < min(speed.error, 0.01) + family.error / family.hz:
-            return replace(strikes, doubt="shaft") if family.depth >= FAULT_DEPTH else None
-    if speed.in_doubt and not strikes.contradicted:
-        rival = family.hz * 60 / (speed.rival or speed.rpm)
-        if not BEARING_ORDERS[0] < rival < BEARING_ORDERS[1]:
-            return replace(strikes, doubt="no speed")
-    if family.depth < FAULT_DEPTH:
+            doubt = "no speed" if speed.in_doubt else "foreign"
+            if whole <= 2 and abs(order / whole - 1) < 0.05 and not speed.in_doubt:
+                return None
+        elif modest and whole % 2 == 0 and 0 < order / whole - 1 < 0.03:
+            doubt = "motor"  # It pulses at twice its supply: its poles, plus its slip, in orders.
+        elif abs(order / whole - 1) < min(speed.error, 0.01) + family.error / family.hz:
+            doubt = "shaft"
+        if doubt:
+            return replace(strikes, doubt=doubt) if family.depth >= FAULT_DEPTH else None
+    # A shaft that pounds a sound bearing brings out its faint lines.
+    pounding = measure_family(summary, speed.hz, within=speed.error)
+    if family.depth < max(FAULT_DEPTH, SIDE_EFFECT * pounding.depth if pounding else 0):
         return replace(strikes, doubt="shallow")
     if len(family.harmonics) < 2 and strikes.sidebands < 2:
         return replace(strikes, doubt="single")
@@ -251,10 +259,15 @@ def _under_shaft(summary: Summary) -> Iterator[Strikes]:
     speed, lines = summary.speed, summary.envelope_lines
     if not speed or speed.source == "nominal":
         return
+    if speed.source == "estimated" and (family := deepest_family(summary, lines)):
+        # The estimate may itself be the rate of a bearing's strikes.
+        if family.depth >= FAULT_DEPTH and family.hz > SLOW_ORDERS[1] * speed.hz:
+            yield Strikes(family, doubt="no speed")
+        return
     lines = lines[lines.on_multiples(speed.hz, within=speed.error) & (lines.prominence > CLEAR)]
     family = deepest_family(summary, lines[lines.hz > BEARING_ORDERS[0] * speed.hz])
     if not family or family.depth < FAULT_DEPTH or _is_described(summary, family):
         return
     below, own, above = heights_at(lines, family.row, family.hz + speed.hz * np.array([-1, 0, 1]))
     if own > 1.3 * max(below, above) and family.hz < BEARING_ORDERS[1] * speed.hz:
-        yield replace(_named(summary, family), doubt="shaft")
+        yield replace(_named(summary, family, lines), doubt="shaft")

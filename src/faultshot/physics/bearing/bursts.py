@@ -1,0 +1,89 @@
+"""Impacts that keep no steady rhythm, and so make no line.
+
+A damaged ball strikes only while its defect lies in the rolling track, and it turns about a new
+axis each time it leaves the load. Its strikes come in short bursts with no common phase. Within a
+burst they still follow one another at the ball's own interval, which the autocorrelation shows.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.ndimage import uniform_filter1d
+
+from faultshot.analysis.summary import Summary
+from faultshot.machine.description import Bearing
+
+IRREGULAR_DEPTH = 0.45
+"""The depth from which impacts with no rhythm are a finding. Sound bearings on cwru, adi and ims
+stay under 0.4. It holds on hit, uestc and phm2009."""
+BURST_DEPTH = 0.25
+"""The depth from which strikes one interval apart are a ball's. Sound bearings on adi reach 0.2."""
+BURST_SLIP = 0.03
+"""A ball slips most as it enters and leaves the load, which is when its bursts begin and end."""
+SIGNIFICANT = (4, 2.5)
+"""To confirm a ball, strikes one and two intervals apart must stand this many times the scatter of
+the autocorrelation above it. Chance pairs of knocks give the first, but not both."""
+
+
+@dataclass(frozen=True)
+class Bursts:
+    """Impacts that make no line, and the ball whose interval they keep, if any."""
+
+    row: int
+    """Which of the summary's bands."""
+    depth: float
+    """That of a steady modulation with the same autocorrelation."""
+    hz: float = 0
+    bearing: Bearing | None = None
+    expected: float | None = None
+    """The order of that bearing's balls."""
+    significance: float = 0
+    confirmed: bool = False
+
+
+def find_bursts(summary: Summary) -> Bursts | None:
+    """A ball's bursts, or else deep impacts with no rhythm at all."""
+    echoes, rows = summary.echoes.values, np.flatnonzero(summary.bands.whitened)
+    if echoes.shape[1] < 16:
+        return None
+    # Two steps apart, noise has no memory of itself left, and an impact still has.
+    row = int(echoes[:, 2].argmax())
+    depth = float(np.sqrt(2 * max(0, echoes[row, 2])))
+    if depth < IRREGULAR_DEPTH:
+        return None
+    bearings = summary.description.bearings if summary.speed and not summary.speed.in_doubt else ()
+    balls = (_ball(summary, bearing, rows) for bearing in bearings)
+    return max(
+        filter(None, balls), key=lambda own: own.depth, default=Bursts(int(rows[row]), depth)
+    )
+
+
+def _ball(summary: Summary, bearing: Bearing, rows: np.ndarray) -> Bursts | None:
+    """The strongest rhythm near a ball's, if it is nearer to that than to either race's."""
+    assert summary.speed
+    strikes, step = bearing.measured_designs[0].strikes, summary.echoes.step
+    if "ball" not in strikes:
+        return None
+    interval = 1 / (strikes["ball"] * summary.speed.hz * step)
+    echoes = summary.echoes.values
+    first, last = round(0.7 * interval), round(1.4 * interval)
+    if first < 4 or 2 * last + 2 >= echoes.shape[1]:
+        return None
+    # A mean over one interval takes away what is slower than the strikes.
+    peaks = echoes - uniform_filter1d(echoes, int(interval / 2) * 2 + 1, mode="mirror")
+    row, lag = np.unravel_index(peaks[:, first:last].argmax(), (len(peaks), last - first))
+    left, top, right = peaks[row, first + lag - 1 : first + lag + 2]
+    exact = first + lag + np.clip((left - right) / (2 * (left + right - 2 * top) - 1e-12), -1, 1)
+    hz = float(1 / (exact * step))
+    miss, fault = min((abs(hz / summary.speed.hz / at - 1), f) for f, at in strikes.items())
+    depth = float(np.sqrt(2 * max(0, top)))
+    if fault != "ball" or miss > BURST_SLIP or depth < BURST_DEPTH:
+        return None
+    scatter = 1.48 * np.median(np.abs(peaks[row, first:])) + 1e-12
+    twice = peaks[row, round(2 * exact) - 1 : round(2 * exact) + 2].max()
+    sure = top > SIGNIFICANT[0] * scatter and twice > SIGNIFICANT[1] * scatter
+    # The interval is too rough to leave room for doubt about the speed or the geometry as well.
+    sure = sure and summary.speed.source != "nominal" and not bearing.estimated
+    return Bursts(
+        int(rows[row]), depth, hz, bearing, strikes["ball"], float(top / scatter), bool(sure)
+    )
