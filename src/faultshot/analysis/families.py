@@ -77,6 +77,7 @@ def describe_family(
         "depth": round(family.height, 3),
         "prominence": round(decibels, 1),
         "band": band,
+        "whitened": bool(bands.whitened[family.row]),
         "channel": int(bands.channel[family.row]) + 1,
     }
     return Evidence("line", text.strip(), own | values)

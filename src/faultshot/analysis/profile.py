@@ -31,7 +31,7 @@ def profile_of(summary: Summary, channel: int = 0) -> Profile:
 
 
 def telling_band(summary: Summary, channel: int = 0) -> int:
-    """The channel's band with the deepest clear lines. Those off the shaft's harmonics count most."""
+    """The channel's band with the deepest clear lines. The shaft's own count for little."""
     lines, speed = summary.envelope_lines, summary.speed
     weights = lines.height**2 * (lines.prominence > CLEAR)
     if speed:

@@ -71,7 +71,7 @@ def find_speed(
     rpm: float | None,
     description: MachineDescription,
 ) -> Speed | None:
-    """The speed with no tachometer: the stated `rpm` as the lines refine it, or else an estimate."""
+    """The speed with no tachometer: the stated `rpm`, refined if it can be, or an estimate."""
     if rpm and (refined := refine_rpm(tones, envelope, rpm=rpm, seconds=seconds)):
         return Speed(refined, "refined")
     designs = [own for bearing in description.bearings for own in bearing.measured_designs]

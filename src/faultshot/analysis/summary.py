@@ -83,7 +83,7 @@ class Summary:
         return Spectrum((self.envelope_edges[:-1] + self.envelope_edges[1:]) / 2, self.envelope)
 
     def band_rms(self, low: float, high: float, weights: FloatArray | float = 1) -> FloatArray:
-        """(channels,): the RMS from `low` to `high` Hz, with each bin's amplitude times `weights`."""
+        """(channels,): the RMS from `low` to `high` Hz, each bin's amplitude times `weights`."""
         shares = np.diff(self.edges.clip(low, high)) / np.diff(self.edges)
         levels: FloatArray = np.sqrt((self.power * np.square(weights)) @ shares)
         return levels

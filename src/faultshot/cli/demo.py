@@ -111,7 +111,7 @@ def _show_models(
 
     rows = table("File", "True state", *answers)
     for entry, truth, *own in zip(entries, today.truth, *answers.values(), strict=True):
-        cells = (verdict_cell(answer, with_model=True) for answer in own)
+        cells = (verdict_cell(answer) for answer in own)
         rows.add_row(text(Path(entry.file).name), truth, *cells)
     show(rows)
     report, first = folder / "report.html", names[0]

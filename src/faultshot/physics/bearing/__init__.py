@@ -2,29 +2,19 @@
 
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
-from faultshot.analysis.families import describe_family
 from faultshot.analysis.speed import Speed
 from faultshot.analysis.summary import Summary, summarise
 from faultshot.arrays import FloatArray
-from faultshot.findings import (
-    PARTS,
-    SURE,
-    SUSPECT,
-    Detection,
-    Evidence,
-    Finding,
-    listing,
-    worst_first,
-)
+from faultshot.findings import PARTS, Detection, Evidence, Finding, listing, worst_first
 from faultshot.machine.description import Bearing
 from faultshot.machine.orders import FaultOrders
-from faultshot.physics.bearing.bursts import IRREGULAR_DEPTH, find_bursts
-from faultshot.physics.bearing.lines import FAULT_DEPTH, SUSPECT_DEPTH, Doubt, Strikes, find_strikes
-from faultshot.physics.bearing.wear import WORN_VELOCITY, LateStage, find_late_stage
+from faultshot.physics.bearing.bursts import find_bursts
+from faultshot.physics.bearing.lines import find_strikes
+from faultshot.physics.bearing.wear import find_late_stage
 from faultshot.physics.bearing.wording import (
     bursts_finding,
     lines_finding,
@@ -43,6 +33,8 @@ RINGING_HZ = 2500
 of cwru, the narrowest set, ring from 2,500 to 4,000 Hz."""
 FILTERED = 1e-5
 """Noise 50 dB under that of the lower band is what a low-pass filter has left."""
+SAMPLES_A_PERIOD = 2.56
+"""An analyser's anti-alias filter passes frequencies up to its sample rate over this."""
 BAND_IN_STRIKES = 5
 """The band must also hold this many harmonics of the fastest strikes."""
 
@@ -59,7 +51,7 @@ def detect(summary: Summary) -> Detection:
     known = dict.fromkeys(_known_parts(summary.description.bearings), 0.0) if summary.speed else {}
     strengths = known | {f.fault: strength_of(f) for f in findings[::-1] if f.fault in PARTS}
     blind = _blind_spot(summary)
-    evidence = ()
+    evidence: tuple[Evidence, ...] = ()
     if known and not findings:
         parts = listing([PARTS[fault] for fault in known])
         text = f"No band's envelope shows a deep family of lines at the orders of the {parts}."
@@ -99,18 +91,19 @@ def _blind_spot(summary: Summary) -> str | None:
     if _top_hz(summary) < needed:
         return (
             f"The signal ends at {_top_hz(summary):,.0f} Hz, which is too low to show a bearing's "
-            f"impacts. Record acceleration at a sample rate of {max(2.56 * needed, 12_000):,.0f} "
+            f"impacts. Record acceleration at a sample rate of {max(SAMPLES_A_PERIOD * needed, 12_000):,.0f} "
             "Hz or more, with no low-pass filter."
         )
     return None
 
 
 def _top_hz(summary: Summary) -> float:
-    """Where the signal ends: at half the sample rate, or where a filter has left only rounding."""
+    """Where the signal ends: at the anti-alias filter, or where a lower one has left only rounding."""
     density = summary.noise / np.diff(summary.edges)
     usual = np.median(density[:, summary.frequencies < RINGING_HZ / 2], axis=1, keepdims=True)
     live = np.flatnonzero((density > FILTERED * usual).any(axis=0))
-    return float(summary.edges[live[-1] + 1]) if len(live) else 0
+    top = float(summary.edges[live[-1] + 1]) if len(live) else 0
+    return min(top, summary.sample_rate / SAMPLES_A_PERIOD)
 
 
 @dataclass(frozen=True)

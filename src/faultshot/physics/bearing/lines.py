@@ -12,11 +12,12 @@ from typing import Literal
 import numpy as np
 
 from faultshot.analysis.families import SPREAD, Family, deepest_family, heights_at, measure_family
+from faultshot.analysis.speed import STATED_ERROR, Speed
 from faultshot.analysis.summary import Summary
 from faultshot.arrays import BoolArray
 from faultshot.machine.description import Bearing
 from faultshot.machine.gears import gear_meshes, shaft_speeds
-from faultshot.signals.lines import CLEAR, MAINS_HZ, Lines
+from faultshot.signals.lines import CLEAR, MAINS_HZ, WANDER, Lines
 
 SUSPECT_DEPTH, FAULT_DEPTH = 0.25, 0.3
 """Sound bearings on adi and ims show families up to 0.2 deep, and race faults there start at 0.3.
@@ -118,39 +119,41 @@ def _named(summary: Summary, family: Family, lines: Lines) -> Strikes:
 
 def _matches(summary: Summary, family: Family, lines: Lines) -> Iterator[tuple[float, Strikes]]:
     """Each part that could have made the family, with a score for how well it fits."""
-    assert summary.speed
-    shaft_hz = summary.speed.hz
-    reach = max(SLIP, summary.speed.error + SLIP / 4) + family.error / family.hz
-    for bearing in summary.description.bearings:
-        own_hz = bearing.shaft * shaft_hz
+    speed = summary.speed
+    assert speed
+    reach = max(SLIP, speed.error + SLIP / 4) + family.error / family.hz
+    for bearing, fault, order, passes in _parts(summary.description.bearings):
+        hz, spacing = order * speed.hz, passes * speed.hz
+        steps = round((hz - family.hz) / spacing)
+        # Where the speed is some percent off, so is the sidebands' spacing.
+        leeway = SPREAD + abs(steps) * spacing / hz * speed.error
+        if abs(steps) > 3 or abs((family.hz + steps * spacing) / hz - 1) > reach + leeway:
+            continue
+        centre = measure_family(summary, family.hz + steps * spacing, within=leeway, among=lines)
+        if not centre or centre.depth < LOPSIDED[fault] * family.depth:
+            continue
+        miss = centre.hz / hz - 1
+        if fault == "ball":
+            spacing *= 1 + miss  # The cage slips as the balls do.
+        share, count, spacing = _sidebands(summary, centre, spacing)
+        modulated = share >= MODULATED[fault] and (fault != "ball" or count > 2)
+        # An even load leaves an inner race no sidebands, but then all else must fit well.
+        exact = speed.source in ("refined", "tachometer") and abs(miss) < SLIP / 2
+        plain = fault == "inner" and exact and centre.depth > DRIVE_DEPTH
+        if abs(miss) <= reach and (modulated or plain):
+            score = centre.depth * np.exp(-2 * (miss / reach) ** 2)
+            yield score, Strikes(centre, fault, bearing, order, spacing, count)
+
+
+def _parts(bearings: tuple[Bearing, ...]) -> Iterator[tuple[Bearing, str, float, float]]:
+    """Each race and ball of each design: its order, and that at which it passes the load."""
+    for bearing in bearings:
         for orders in bearing.measured_designs:
             for fault, order in orders.strikes.items():
-                if fault == "cage":
-                    continue
-                spacing = (
-                    (orders.ftf or 0.4 * bearing.shaft) * shaft_hz if fault == "ball" else own_hz
-                )
-                steps = round((order * shaft_hz - family.hz) / spacing)
-                miss = (family.hz + steps * spacing) / (order * shaft_hz) - 1
-                if abs(steps) > 3 or abs(miss) > reach + 0.01 * abs(steps):
-                    continue
-                # A stated speed is some percent off, and the sidebands' spacing with it.
-                leeway = SPREAD + abs(steps) * spacing / family.hz * summary.speed.error
-                centre = measure_family(
-                    summary, family.hz + steps * spacing, within=leeway, among=lines
-                )
-                if not centre or centre.depth < LOPSIDED[fault] * family.depth:
-                    continue
-                miss = centre.hz / (order * shaft_hz) - 1
-                own_spacing = spacing * (1 + miss) if fault == "ball" else spacing
-                share, count, own_spacing = _sidebands(summary, centre, own_spacing)
-                if (
-                    abs(miss) <= reach
-                    and share >= MODULATED[fault]
-                    and (fault != "ball" or count > 2)
-                ):
-                    score = centre.depth * np.exp(-2 * (miss / reach) ** 2)
-                    yield score, Strikes(centre, fault, bearing, order, own_spacing, count)
+                if fault in ("outer", "inner"):
+                    yield bearing, fault, order, bearing.shaft
+                elif fault == "ball" and orders.ftf:
+                    yield bearing, fault, order, orders.ftf
 
 
 def _sidebands(summary: Summary, family: Family, spacing: float) -> tuple[float, int, float]:
@@ -207,33 +210,20 @@ def _explained(lines: Lines, strikes: Strikes, shaft_hz: float) -> BoolArray:
 
 
 def _questioned(summary: Summary, strikes: Strikes) -> Strikes | None:
-    """The strikes with the reason for doubting them, or None if they are likelier not a bearing's."""
+    """The strikes with the reason for doubting them. None if they are hardly a bearing's."""
     family, speed = strikes.family, summary.speed
-    modest = family.depth < DRIVE_DEPTH
-    if any(
-        abs(family.hz - k * hz) < family.error + 0.001 * k * hz for hz in MAINS_HZ for k in (1, 2)
-    ):
-        if strikes.sidebands < 3:
-            return None if modest else replace(strikes, doubt="motor")
+    hum = np.outer(MAINS_HZ, [1, 2])
+    if strikes.sidebands < 3 and (np.abs(family.hz - hum) < family.error + WANDER * hum).any():
+        return replace(strikes, doubt="motor") if family.depth > DRIVE_DEPTH else None
     if not speed:
         return replace(strikes, doubt="no speed")
-    if not strikes.bearing:
-        order = family.hz * 60 / (speed.rival or speed.rpm)
-        whole = max(1, round(order))
-        doubt: Doubt | None = None
-        if order < SLOW_ORDERS[1]:
-            deep = order > SLOW_ORDERS[0] and family.depth >= FAULT_DEPTH
-            return _slow(summary, strikes, order) if deep else None
-        if not BEARING_ORDERS[0] < order < BEARING_ORDERS[1]:
-            doubt = "no speed" if speed.in_doubt else "foreign"
-            if whole <= 2 and abs(order / whole - 1) < 0.05 and not speed.in_doubt:
-                return None
-        elif modest and whole % 2 == 0 and 0 < order / whole - 1 < 0.03:
-            doubt = "motor"  # It pulses at twice its supply: its poles, plus its slip, in orders.
-        elif abs(order / whole - 1) < min(speed.error, 0.01) + family.error / family.hz:
-            doubt = "shaft"
-        if doubt:
-            return replace(strikes, doubt=doubt) if family.depth >= FAULT_DEPTH else None
+    order = family.hz * 60 / (speed.rival or speed.rpm)
+    if not strikes.bearing and (doubt := _other_source(family, order, speed)):
+        # The shaft's own load and a two-pole motor's pulses are no finding.
+        usual = min(abs(order - 1), abs(order / 2 - 1)) < 0.05 and not speed.in_doubt
+        if usual or order < SLOW_ORDERS[0] or family.depth < FAULT_DEPTH:
+            return None
+        return _slow(summary, strikes, order) if doubt == "slow" else replace(strikes, doubt=doubt)
     # A shaft that pounds a sound bearing brings out its faint lines.
     pounding = measure_family(summary, speed.hz, within=speed.error)
     if family.depth < max(FAULT_DEPTH, SIDE_EFFECT * pounding.depth if pounding else 0):
@@ -241,6 +231,21 @@ def _questioned(summary: Summary, strikes: Strikes) -> Strikes | None:
     if len(family.harmonics) < 2 and strikes.sidebands < 2:
         return replace(strikes, doubt="single")
     return strikes
+
+
+def _other_source(family: Family, order: float, speed: Speed) -> Doubt | None:
+    """What else than a bearing's race may strike at an order that no described part has."""
+    whole = max(1, round(order))
+    if order < SLOW_ORDERS[1]:
+        return "slow"
+    if not BEARING_ORDERS[0] < order < BEARING_ORDERS[1]:
+        return "no speed" if speed.in_doubt else "foreign"
+    # A motor pulses at twice its supply. In orders, that is its poles plus its slip.
+    if family.depth < DRIVE_DEPTH and whole % 2 == 0 and 0 < order / whole - 1 < STATED_ERROR:
+        return "motor"
+    if abs(order / whole - 1) < min(speed.error, SLIP / 2) + family.error / family.hz:
+        return "shaft"
+    return None
 
 
 def _slow(summary: Summary, strikes: Strikes, order: float) -> Strikes:

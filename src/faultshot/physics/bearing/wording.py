@@ -25,7 +25,7 @@ _REPLACE = "Plan to replace the bearing. Measure weekly until then."
 _MEASURE_AGAIN = "Measure again within two weeks, close to the bearing."
 _SYMBOLS = {"outer": "BPFO", "inner": "BPFI", "ball": "2 x BSF", "cage": "FTF"}
 _DOUBTS: dict[Doubt, str] = {
-    "shallow": "The lines are still shallow, as those of an early fault are. A rise will settle it.",
+    "shallow": "The lines are shallow, as an early fault's are. If they grow, that settles it.",
     "single": "Only one line shows. A longer recording, closer to the bearing, will settle it.",
     "shaft": "The lines fall on harmonics of the shaft, which vanes, lobes or a coupling also "
     "make. A reading under another load will settle it.",
@@ -66,7 +66,8 @@ def lines_finding(summary: Summary, strikes: Strikes) -> Finding:
         values = {"expected_order": strikes.expected, "sidebands": strikes.sidebands}
         values["sideband_spacing"] = strikes.spacing and round(strikes.spacing / speed.hz, 4)
     else:
-        text = f"A bearing {verb} damaged: something strikes {rate}. {'' if doubt else _why_unnamed(summary, strikes)}"
+        advice = "" if doubt else _why_unnamed(summary, strikes)
+        text = f"A bearing {verb} damaged: something strikes {rate}. {advice}"
     finding = Finding(
         fault,
         not doubt,
@@ -88,6 +89,7 @@ def bursts_finding(summary: Summary, bursts: Bursts) -> Finding:
         "band": band,
         "channel": int(bands.channel[bursts.row]) + 1,
         "spectrum": "envelope",
+        "whitened": True,
         "depth": round(bursts.depth, 3),
     }
     seen = f"Impacts in {band[0]:,} to {band[1]:,} Hz"
@@ -184,7 +186,9 @@ def _why_unnamed(summary: Summary, strikes: Strikes) -> str:
     if strikes.contradicted:
         return "Its sidebands show another speed than the stated one, so check `rpm`."
     if summary.description.bearings:
-        return "That fits no one part of the stated bearing. Check `bearing` and `rpm`, and the bearings nearby."
+        return (
+            "That fits no part of the stated bearing, so check `bearing`, `rpm` and those nearby."
+        )
     return "Set `bearing` to name the part."
 
 
