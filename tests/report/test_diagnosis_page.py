@@ -1,74 +1,51 @@
+import math
 import re
+import shutil
+import subprocess
 from dataclasses import replace
 
 import numpy as np
 import pytest
+import soundfile
 
-from faultshot.analysis.indicators import measure_indicators
-from faultshot.analysis.profile import measure_profile
+from faultshot.analysis.measurement import measure
 from faultshot.diagnosis.answer import Diagnosis, Stretch
-from faultshot.findings import Evidence
-from faultshot.physics.bearing import examine_bearing
+from faultshot.diagnosis.pipeline import diagnose_entry
+from faultshot.findings import Evidence, Finding
 from faultshot.physics.kinematics import bearing_orders
 from faultshot.recordings import Recording, resolve
 from faultshot.report import write_diagnosis_report
-from faultshot.signals.rotation import Rotation
 from faultshot.signals.simulator import simulate
 
-RATE = 12_000
-ORDERS = bearing_orders("6205")
-STEADY = Rotation.steady(1800, 2)
+RATE = 25_600
+BPFO_HZ = 30 * bearing_orders("6205").bpfo
 
 
-def case(*faults, file, channel="DE", unit="g", label=None, gain=1, **changes):
-    """A simulated recording with a channel for each fault, and its diagnosis."""
-    signal = gain * np.stack([simulate(f, seconds=2, sample_rate=RATE).signal for f in faults])
-    names = (channel, "NDE")[: len(faults)]
-    recording = Recording(
-        signal,
-        RATE,
-        rpm=1800,
-        orders=ORDERS,
-        teeth=(23, 57),
-        channels=names,
-        units=(unit,) * len(faults),
-        label=label,
-    )
-    found = examine_bearing(signal, sample_rate=RATE, rotation=STEADY, orders=ORDERS)
-    diagnosis = Diagnosis(
-        file,
-        "diagnosed",
-        f"The verdict is {faults[-1]}.",
-        verdict=faults[-1],
-        probabilities=found.probabilities,
-        novelty=0.1,
-        rpm=1800,
-        evidence=found.evidence,
-        indicators=tuple(
-            measure_indicators(row, sample_rate=RATE, channel=name, unit=unit)
-            for row, name in zip(signal, names, strict=True)
-        ),
-        focus=(0, 2),
-    )
-    return resolve(recording)[0], replace(diagnosis, **changes)
+def signal(fault, **options):
+    return simulate(fault, seconds=2, sample_rate=RATE, **options).signal
+
+
+def case(*rows, file, known=None, **changes):
+    """A recording with a channel for each fault or signal, and its diagnosis."""
+    samples = np.stack([signal(row) if isinstance(row, str) else row for row in rows])
+    known = {"rpm": 1800, "bearing": "6205", "unit": "g", "teeth": (23, 57)} | (known or {})
+    (entry,) = resolve(Recording(samples, RATE, file=file, **known))
+    return entry, replace(diagnose_entry(None, entry), **changes)
 
 
 @pytest.fixture(scope="module")
 def healthy():
-    signal = simulate(seconds=2, sample_rate=RATE, seed=9).signal
-    profile = measure_profile(signal, sample_rate=RATE, rotation=STEADY)
+    profile = measure(Recording(signal("healthy", seed=9), RATE, rpm=1800)).profile
     return lambda rpm: profile
 
 
 @pytest.fixture(scope="module")
 def report(tmp_path_factory, healthy):
     cases = [
-        case("healthy", file="pump 10.wav", gain=0.1),
-        case("healthy", file="dead.wav", status="unusable", verdict=None, reason="It is flat."),
-        case("inner", file="pump 2.wav", status="uncertain", verdict=None),
-        case("healthy", file="loud.wav", gain=1.5, evidence=(Evidence("disagreement", "Odd."),)),
-        case("outer", file="pump 1.wav"),
-        case("healthy", "outer", file="two.wav", alerts=("Far above the healthy level.",)),
+        case("healthy", file="pump 10.wav", rank=0, alerts=("Far above the healthy level.",)),
+        case(np.zeros(RATE), file="dead.wav"),
+        case("healthy", "outer", file="pump 2.wav", rank=2.5),
+        case("outer", file="pump 1.wav", rank=2.9),
     ]
     path = tmp_path_factory.mktemp("report") / "page.html"
     write_diagnosis_report(path, iter(cases), healthy=healthy, title="Pumps")
@@ -79,170 +56,233 @@ def files(page):
     return page.locator("#summary tbody a").all_inner_texts()
 
 
-def drawn(page, number, kind):
-    plot = page.locator(f"#case-{number} .{kind} .plot")
-    plot.scroll_into_view_if_needed()
-    plot.locator(".nsewdrag").first.wait_for()
-    return plot
-
-
-def tallest(plot):
-    return plot.evaluate("({data}) => (({x, y}) => x[y.indexOf(Math.max(...y))])(data.at(-1))")
-
-
-def test_the_table_starts_with_the_worst_and_sorts(report, visit):
-    page = visit(report)
-    assert files(page) == [
-        "two.wav",
-        "pump 1.wav",
-        "loud.wav",
-        "pump 2.wav",
-        "dead.wav",
-        "pump 10.wav",
-    ]
-    assert "It is flat." in page.locator("#summary .unusable .remarks").inner_text()
-    assert page.locator(".warning").all_inner_texts() == ["Far above the healthy level.", "Odd."]
-    page.get_by_role("button", name="Recording").click()
-    assert files(page)[2:5] == ["pump 1.wav", "pump 2.wav", "pump 10.wav"]
-    page.get_by_role("button", name="RMS").click()
-    assert (set(files(page)[:2]), files(page)[-1]) == ({"pump 1.wav", "two.wav"}, "pump 10.wav")
-    page.get_by_role("button", name="RMS").click()
-    assert files(page)[0] == "pump 10.wav"
-
-
-def test_plots_show_the_fault_under_its_cursor_and_zoom(report, visit):
-    page = visit(report)
-    envelope = drawn(page, 2, "envelope")
-    assert tallest(envelope) == pytest.approx(ORDERS.bpfo, rel=0.01)
-    assert all(words in envelope.text_content() for words in ("BPFO", "healthy example"))
-    box = envelope.locator(".nsewdrag").first.bounding_box()
-    across, up = envelope.evaluate(
-        """({data, layout}) => {
-            const {x, y} = data.at(-1), top = Math.max(...y);
-            return [x[y.indexOf(top)] / layout.xaxis.range[1], top / layout.yaxis2.range[1]];
-        }"""
-    )
-    page.mouse.move(box["x"] + across * box["width"], box["y"] + (1 - up) * box["height"])
-    assert re.search(
-        r"order 3\.5\d\d \(107\.\d Hz\)", envelope.locator(".hovertext").text_content()
-    )
-    page.locator("#case-2 .envelope .scale").click()
-    assert envelope.evaluate("plot => plot.layout.yaxis2.type") == "log"
-    assert "2\N{MULTIPLICATION SIGN}mesh" in drawn(page, 2, "harmonics").text_content()
-
-    waveform = drawn(page, 2, "waveform")
-    waveform.locator(".nsewdrag").dblclick()
-    page.wait_for_function("plot => plot.data[0].x[0] < 0.01", arg=waveform.element_handle())
-    box = waveform.locator(".nsewdrag").bounding_box()
-    middle = box["y"] + box["height"] / 2
-    page.mouse.move(box["x"] + 0.4 * box["width"], middle)
-    page.mouse.down()
-    page.mouse.move(box["x"] + 0.45 * box["width"], middle, steps=3)
-    page.mouse.up()
-    page.wait_for_function("plot => plot.data[0].x[0] > 0.5", arg=waveform.element_handle())
-    assert waveform.evaluate("plot => plot.layout.xaxis.range") == pytest.approx(
-        [0.8, 0.9], abs=0.01
-    )
-    times, values = waveform.evaluate("({data: [{x, y}]}) => [x, y]")
-    signal = simulate("outer", seconds=2, sample_rate=RATE).signal
-    samples = np.rint(np.array(times) * RATE).astype(int)
-    assert (np.diff(samples) == 1).all()
-    np.testing.assert_allclose(values, (signal - signal.mean())[samples], atol=1e-3)
-
-    # The fault in the second channel is drawn, and not against the first one's healthy example.
-    other = drawn(page, 1, "envelope")
-    assert tallest(other) == pytest.approx(ORDERS.bpfo, rel=0.01)
-    assert "healthy example" not in other.text_content()
-
-
-def test_plots_wait_until_seen_or_printed(report, visit):
-    page = visit(report)
-    assert page.locator("#case-6 .main-svg").count() == 0
-    assert page.pdf().startswith(b"%PDF")
-    assert page.locator(".plot:has(.main-svg)").count() == 5 * 5
-
-
-def test_markup_stays_text(tmp_path, visit, markup):
-    hostile = case(
-        "outer",
-        file=markup,
-        channel=markup,
-        unit=markup,
-        label=markup,
-        summary=markup,
-        verdict=markup,
-        probabilities={markup: 1.0},
-        evidence=(Evidence("line", markup),),
-        alerts=(markup,),
-        problems=(markup,),
-        timeline=(Stretch(0, 1, "diagnosed", markup), Stretch(1, 2, "unknown", None)),
-    )
-    write_diagnosis_report(tmp_path / "page.html", [hostile], title=markup, note=markup)
-    page = visit(tmp_path / "page.html")
-    assert page.title() == markup
-    assert files(page) == [markup]
-    assert page.locator(".sentence").inner_text() == markup
-    assert page.locator(".timeline span").first.get_attribute("title").startswith(markup)
-    for kind, title in (("spectrum", ".y2title"), ("waveform", ".ytitle")):
-        assert drawn(page, 1, kind).locator(title).text_content() == f"Amplitude, {markup}"
-    assert page.locator("img, a[href='#x'], svg a").count() == 0
-
-
 def body(path):
     return re.search("<main>(.*)</main>", path.read_text("utf-8"), re.DOTALL)[1]
 
 
-def test_healthy_is_worded_with_care_only_where_no_model_was_used(tmp_path, report):
-    write_diagnosis_report(tmp_path / "page.html", [case("healthy", file="a")], title="")
-    assert ">no bearing fault found<" in body(tmp_path / "page.html")
-    assert "no bearing fault found" not in body(report)
+def test_the_table_follows_the_rank_leads_with_what_to_do_and_sorts(report, visit):
+    page = visit(report)
+    assert files(page) == ["pump 1.wav", "pump 2.wav", "dead.wav", "pump 10.wav"]
+    assert re.search("alert.*outer race.*replace", page.inner_text("#row-1"), re.DOTALL)
+    assert "is flat" in page.inner_text("#row-3")
+    page.get_by_role("button", name="Recording").click()
+    assert files(page) == ["dead.wav", "pump 1.wav", "pump 2.wav", "pump 10.wav"]
 
 
-def test_a_fault_in_part_of_a_recording_ranks_it_above_the_healthy(tmp_path):
-    timeline = (Stretch(0, 1, "diagnosed", "healthy"), Stretch(1, 2, "diagnosed", "outer"))
-    cases = [case("healthy", file="steady"), case("healthy", file="changing", timeline=timeline)]
+def test_the_evidence_is_marked_in_its_own_channel_and_adds_up(report, visit, figure):
+    page = visit(report)
+    page.locator("#case-2").get_by_role("button", name="Show in the plot").first.click()
+    envelope = figure(page, "#case-2 .envelope")
+    assert "channel 2" in envelope.root.inner_text()
+    assert envelope.tallest()[0] == pytest.approx(BPFO_HZ, rel=0.01)
+    assert "BPFO" in envelope.plot.text_content()
+    assert "healthy example" not in envelope.names()
+    assert "healthy example" in figure(page, "#case-1 .envelope").names()
+
+    stated = re.search(r"(\d+)% deep", page.inner_text("#case-2 .evidence"))[1]
+    *each, together = map(int, re.findall(r"(\d+)%", page.inner_text("#case-2 .envelope .marked")))
+    assert each[0] == pytest.approx(envelope.tallest()[1], abs=0.51)
+    assert together == pytest.approx(int(stated), abs=1) == pytest.approx(math.hypot(*each), abs=2)
+
+
+def test_a_sine_is_listed_at_its_velocity_in_each_unit(tmp_path, visit, figure):
+    times = np.arange(2 * RATE) / RATE
+    sine = 0.2 * np.sin(2 * np.pi * 30.25 * times) + signal("healthy", mesh=0, shaft=(0,)) / 10
+    write_diagnosis_report(tmp_path / "page.html", [case(sine, file="a")], title="")
+    page = visit(tmp_path / "page.html")
+    velocity = figure(page, ".velocity")
+    expected = 0.2 * 9806.65 / (2 * np.pi * 30.25) / 2**0.5
+    assert velocity.peaks()[0] == pytest.approx([30.25, 1, expected], rel=0.011)
+    assert velocity.tallest() == pytest.approx([30.25, expected], rel=0.005)
+    page.get_by_role("button", name="CPM").click()
+    page.get_by_role("button", name="in/s").click()
+    assert velocity.peaks()[0] == pytest.approx([1815, 1, expected / 25.4], rel=0.011)
+    page.get_by_role("button", name="Orders").click()
+    assert velocity.tallest()[0] == pytest.approx(1, rel=0.011)
+
+
+def test_the_free_cursor_snaps_to_peaks_by_mouse_and_by_keyboard(report, visit, figure):
+    page = visit(report)
+    envelope = figure(page, "#case-1 .envelope")
+    peak = envelope.tallest()[0]
+    envelope.click_at(peak + 2)
+    assert f"Cursor at {peak:.1f} Hz" in envelope.readout()
+    assert "H3" in envelope.plot.text_content()
+    page.locator("#case-1").get_by_role("button", name="Sidebands").click()
+    envelope.click_at(2 * peak + 2)
+    assert f"Sidebands every {peak:.1f} Hz" in envelope.readout()
+    envelope.plot.press("Escape")
+    assert not envelope.readout()
+    envelope.plot.press("ArrowRight")
+    assert "Cursor at" in envelope.readout()
+
+
+def test_a_zoomed_waveform_shows_every_sample(report, visit, figure):
+    page = visit(report)
+    waveform = figure(page, "#case-1 .waveform")
+    waveform.press("Show all")
+    waveform.drag(0.4, 0.42)
+    assert waveform.range() == pytest.approx([0.8, 0.84], abs=0.01)
+    waveform.press("Zoom in")
+    times, values = waveform.plot.evaluate("({data: [{x, y}]}) => [x, y]")
+    samples, whole = np.rint(np.array(times) * RATE).astype(int), signal("outer")
+    assert (np.diff(samples) == 1).all()
+    np.testing.assert_allclose(values, (whole - whole.mean())[samples], atol=1e-3)
+
+
+@pytest.mark.parametrize("way", ["double-click", "button", "key"])
+def test_going_back_after_a_change_of_scale_gives_the_opening_view(report, visit, figure, way):
+    page = visit(report)
+    envelope = figure(page, "#case-1 .envelope")
+    opening = envelope.view()
+    assert envelope.scale() == "Linear"
+    envelope.press("Log")
+    envelope.drag(0.5, 0.7)
+    assert (envelope.scale(), envelope.view()[1]) == ("Log", "log")
+    if way == "double-click":
+        page.wait_for_timeout(400)
+        page.mouse.dblclick(*envelope.spot(0.3), delay=30)
+    elif way == "button":
+        envelope.press("Reset the view")
+    else:
+        envelope.plot.press("Home")
+    assert (envelope.scale(), envelope.view()) == ("Linear", opening)
+    assert not envelope.readout()
+
+
+def test_on_a_phone_a_swipe_scrolls_and_nothing_is_cut_or_covered(report, visit, figure):
+    page = visit(report, viewport={"width": 390, "height": 800}, has_touch=True, is_mobile=True)
+    assert page.evaluate("document.documentElement.scrollWidth") <= 390
+    for words in page.locator("#summary .state, #summary strong").all():
+        box = words.bounding_box()
+        assert box["x"] + box["width"] <= 390
+    assert all(own.bounding_box()["height"] < 25 for own in page.locator(".state").all())
+    envelope = figure(page, "#case-1 .envelope")
+    tools, legend = (envelope.root.locator(part).bounding_box() for part in (".tools", ".chips"))
+    assert tools["y"] + tools["height"] <= legend["y"]
+
+    opening, scrolled, (x, y) = envelope.view(), page.evaluate("scrollY"), envelope.spot(0.3)
+    fingers = page.context.new_cdp_session(page)
+    for kind, step in [("Start", 0), *(("Move", n) for n in range(1, 8))]:
+        points = [{"x": x + 6 * step, "y": y - 20 * step}]
+        fingers.send("Input.dispatchTouchEvent", {"type": f"touch{kind}", "touchPoints": points})
+    fingers.send("Input.dispatchTouchEvent", {"type": "touchEnd", "touchPoints": []})
+    page.wait_for_function("before => scrollY > before + 60", arg=scrolled)
+    assert envelope.view() == opening
+
+
+def test_a_picture_is_a_png_named_after_its_recording(report, visit, figure):
+    page = visit(report)
+    with page.expect_download() as download:
+        figure(page, "#case-2 .velocity").press("Save as PNG")
+    assert download.value.suggested_filename == "pump-2-wav-velocity-spectrum.png"
+    assert download.value.path().read_bytes().startswith(b"\x89PNG")
+
+
+@pytest.fixture(scope="module")
+def long_report(tmp_path_factory):
+    """Sixty rows, of which the first has too much text for one sheet."""
+    entry, answer = case("outer", file="worst.wav", rank=9, problems=("A note.",) * 60)
+    gone = replace(entry, source=tmp_path_factory.mktemp("long") / "gone.wav")
+    cases = [(entry, answer), *[(gone, Diagnosis("", "unusable", "", reason="Gone."))] * 59]
+    write_diagnosis_report(gone.source.with_name("page.html"), cases, title="")
+    return gone.source.with_name("page.html")
+
+
+def test_the_way_back_leads_to_the_row_that_was_left(long_report, visit):
+    page = visit(long_report)
+    page.locator("#row-50 a").click()
+    page.locator("#case-50").get_by_role("link", name="to the table").click()
+    assert 0 < page.locator("tr:target#row-50").bounding_box()["y"] < 600
+
+
+def test_each_printed_sheet_has_the_headings_or_the_recordings_name(long_report, visit, tmp_path):
+    if not shutil.which("pdftotext"):
+        pytest.skip("pdftotext is not on PATH")
+    visit(long_report).pdf(path=tmp_path / "page.pdf")
+    text = subprocess.run(["pdftotext", tmp_path / "page.pdf", "-"], capture_output=True, text=True)
+    sheets = text.stdout.split("\f")
+    assert all("Severity" in sheet and "Action" in sheet for sheet in sheets[:2])
+    own = [sheet for sheet in sheets if "A note." in sheet or "Waveform" in sheet]
+    assert len(own) > 1
+    assert all("worst.wav" in sheet for sheet in own)
+
+
+def test_plots_wait_until_seen_and_a_printed_recording_takes_one_sheet(report, visit):
+    page = visit(report)
+    assert page.locator("#case-4 .main-svg").count() == 0
+    assert len(re.findall(rb"/Type /Page\b", page.pdf())) == 1 + 4
+    assert page.locator(".plot:has(.main-svg)").count() == 3 * 5 + 1
+
+
+def test_markup_stays_text(tmp_path, visit, figure, markup):
+    name = markup.replace("/", "")
+    lines = Evidence("line", markup, {"frequencies": [30], "spectrum": "velocity", "channel": 1})
+    hostile = case(
+        "outer",
+        "outer",
+        file=name,
+        known={"channels": (markup, "b"), "unit": None, "units": (markup,) * 2, "label": markup},
+        summary=markup,
+        verdict=markup,
+        probabilities={markup: 1.0},
+        findings=(Finding(markup, True, "alert", markup, "Text.", markup, evidence=(lines,)),),
+        alerts=(markup,),
+        problems=(markup,),
+        timeline=(Stretch(0, 1, "diagnosed", markup), Stretch(1, 2, "unknown", None)),
+    )
+    path = tmp_path / "page.html"
+    write_diagnosis_report(path, [hostile], title=markup, note=markup, healthy=lambda rpm: None)
+    page = visit(path)
+    assert (page.title(), files(page), page.inner_text(".sentence")) == (markup, [name], markup)
+    for kind in (".velocity", ".waveform"):
+        assert figure(page, kind).plot.locator(".ytitle").text_content() == f"Amplitude, {markup}"
+    assert page.locator("img, a[href='#x'], svg a").count() == 0
+
+
+def test_no_folder_above_the_source_is_named(tmp_path):
+    source = tmp_path / "Jane Doe" / "round"
+    (source / "pump").mkdir(parents=True)
+    soundfile.write(source / "pump" / "a.wav", signal("outer"), RATE, "FLOAT")
+    (source / "pump" / "b.wav").write_bytes(b"RIFF broken")
+    (source / "list.csv").write_text("file\npump/a.wav\npump/b.wav\npump/missing.wav\n")
+    for entries in (resolve(source / "list.csv"), resolve(source / "pump")):
+        cases = [(entry, diagnose_entry(None, entry)) for entry in entries]
+        write_diagnosis_report(tmp_path / "page.html", cases, title="")
+        assert "b.wav" in body(tmp_path / "page.html")
+        assert "Jane Doe" not in body(tmp_path / "page.html")
+
+
+def test_what_was_not_checked_is_said_in_the_pages_own_words(tmp_path):
+    cases = [case("healthy", file="a", not_checked=("Set `sample_rate`. `rpm` is a guess.",))]
     write_diagnosis_report(tmp_path / "page.html", cases, title="")
-    page = body(tmp_path / "page.html")
-    assert page.index("changing") < page.index("steady")
-    assert "outer, 1 to 2 s" in page
+    assert "Set the sample rate. The shaft speed is a guess." in body(tmp_path / "page.html")
 
 
-def test_a_file_that_has_gone_keeps_its_verdict(tmp_path):
-    entry, diagnosis = case("outer", file="caf\udce9.wav")
-    gone = replace(entry, source=tmp_path / "gone.wav")
+def test_a_file_that_has_gone_keeps_its_findings(tmp_path):
+    entry, diagnosis = case("outer", file="a")
+    gone = replace(entry, source=tmp_path / "caf\udce9.wav")
     write_diagnosis_report(tmp_path / "page.html", [(gone, diagnosis)], title="")
     assert "could not be read again" in body(tmp_path / "page.html")
-    assert "The verdict is outer." in body(tmp_path / "page.html")
-
-
-def test_a_recording_with_no_speed_says_what_to_supply(tmp_path):
-    (entry,) = resolve(Recording(simulate(seconds=0.01).signal, 25_600))
-    write_diagnosis_report(
-        tmp_path / "page.html", [(entry, Diagnosis("a", "unknown", ""))], title=""
-    )
-    assert "Give rpm" in body(tmp_path / "page.html")
+    assert diagnosis.findings[0].text in body(tmp_path / "page.html")
 
 
 def test_200_recordings_stay_under_30_megabytes(tmp_path, healthy):
-    write_diagnosis_report(
-        tmp_path / "page.html", 200 * [case("healthy", file="a")], healthy=healthy, title=""
-    )
+    cases = 200 * [case(signal("healthy")[: RATE // 2], file="a")]
+    write_diagnosis_report(tmp_path / "page.html", cases, healthy=healthy, title="")
     assert (tmp_path / "page.html").stat().st_size < 30e6
 
 
-def test_a_folder_that_all_files_share_is_named_once(tmp_path):
-    cases = [case("healthy", file=f"plant/line 2/{name}") for name in ("pump/a", "pumps/b")]
+def test_odd_recordings_are_drawn(tmp_path, visit):
+    outer, gaps = signal("outer"), signal("outer")
+    gaps[::3] = np.nan
+    odd = [1e-20 * outer, 1e20 * outer, outer[:150], outer[:3], outer.clip(-0.03, 0.03), gaps]
+    cases = [case(own, file="a") for own in odd]
+    cases.append(case(outer, file="a", known={"rpm": None, "unit": None, "bearing": None}))
     write_diagnosis_report(tmp_path / "page.html", cases, title="")
-    page = body(tmp_path / "page.html")
-    assert page.count("plant/line 2/") == 1
-    assert ">pumps/b<" in page
-
-
-@pytest.mark.parametrize(("gain", "stop"), [(1e-20, 2), (1e20, 2), (1, 0.006)])
-def test_extreme_levels_and_lengths_are_drawn(tmp_path, gain, stop):
-    cases = [case("outer", file="a", gain=gain, focus=(0, stop))]
-    write_diagnosis_report(tmp_path / "page.html", cases, title="")
-    assert 'data-kind="envelope"' in body(tmp_path / "page.html")
+    page = visit(tmp_path / "page.html")
+    page.evaluate("dispatchEvent(new Event('beforeprint'))")
+    assert page.locator(".waveform:has(.main-svg)").count() == len(cases)
 
 
 def test_no_recordings_make_an_empty_table(tmp_path):

@@ -1,53 +1,42 @@
 """The report on a set of diagnoses."""
 
 import os
+import re
 from collections import Counter
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import Any
 
-from faultshot.analysis.indicators import ISO_GROUP, ZONE_LIMITS
+import numpy as np
+
+from faultshot.analysis.measurement import block_seconds, measure
 from faultshot.analysis.profile import Profile
+from faultshot.analysis.summary import Summary
+from faultshot.atomic import write_atomically
 from faultshot.diagnosis.answer import Diagnosis
 from faultshot.errors import InputError
-from faultshot.findings import Status
-from faultshot.labels import is_healthy
 from faultshot.progress import Progress, silent
-from faultshot.recordings import Entry
-from faultshot.report.packing import pack_profile
-from faultshot.report.page import shared_folder, write_page
-from faultshot.report.plots import Plots, plot_recording
+from faultshot.recordings import Entry, Recording
+from faultshot.recordings.matching import take_channels
+from faultshot.report.curves import Curves
+from faultshot.report.page import render_page
+from faultshot.report.plots import Overlay, plot_reading, plot_waveforms
+from faultshot.report.wording import state_name
 
 Healthy = Callable[[float | None], Profile | None]
 
-# The groups into which recordings fall, worst first, and their names in the tally.
-# `labelled` is a verdict of a model that has no healthy label, so it may be good or bad.
-_TONES = {
-    "fault": "with a fault",
-    "alert": "with an alert",
-    "unknown": "unknown",
-    "uncertain": "uncertain",
-    "unusable": "unusable",
-    "labelled": "diagnosed",
-    "healthy": "with no fault found",
-}
-_ROUGH_ZONES = {"C": "too high for long-term operation", "D": "high enough to cause damage"}
-_SIGNS = ("unbalance", "misalignment", "looseness")
 
+@dataclass(frozen=True)
+class Case:
+    """One recording as a page shows it."""
 
-@dataclass
-class _Case:
-    """One recording as the page shows it."""
-
-    entry: Entry
+    name: str
+    label: str | None
     diagnosis: Diagnosis
-    tone: str
-    alerts: list[str]
-    plots: Plots | None = None
-    example: int | None = None
-    """Which of the page's healthy examples it is drawn against."""
-    no_plots: str | None = None
-    """Why there are no plots of a recording that was diagnosed."""
+    plots: dict[str, Any] | None = None
+    signal: str = ""
+    """What was drawn or, where nothing was, why not."""
 
 
 def write_diagnosis_report(
@@ -64,72 +53,83 @@ def write_diagnosis_report(
     `healthy(rpm)` gives the model's healthy example nearest to that speed, if it has one.
     Leave it out for diagnoses that were made with no model. `note` stands under the title.
     """
-    shown = sorted((_case(*case) for case in cases), key=_rank)
-    examples: list[dict[str, Any]] = []
-    for case in progress(shown, total=len(shown), description="Drawing the report"):
-        if case.diagnosis.status != "unusable":
-            _add_plots(case, healthy, examples, among=len(shown))
-    tally = Counter(case.tone for case in shown)
-
-    def wording(label: str) -> str:
-        return "no bearing fault found" if label == "healthy" and healthy is None else label
-
-    write_page(
-        path,
+    ranked = sorted(cases, key=lambda case: -case[1].rank)
+    shown = [
+        make_case(entry, diagnosis, healthy=healthy, among=len(ranked))
+        for entry, diagnosis in progress(
+            ranked, total=len(ranked), description="Drawing the report"
+        )
+    ]
+    page = render_page(
         "diagnosis.html",
         title=title,
         note=note,
         cases=shown,
-        folder=shared_folder([case.diagnosis.file for case in shown]),
-        examples=examples,
-        tally=[(tone, tally[tone], words) for tone, words in _TONES.items() if tally[tone]],
-        wording=wording,
-        tone_of=_tone,
-        signs=_SIGNS,
+        tally=Counter(state_name(case.diagnosis) for case in shown),
         with_model=healthy is not None,
-        iso_group=ISO_GROUP,
-        zone_limits=ZONE_LIMITS,
     )
+    write_atomically(path, page)
 
 
-def _tone(status: Status, verdict: str | None, labels: Iterable[str]) -> str:
-    if verdict is None:
-        return status
-    if is_healthy(verdict):
-        return "healthy"
-    return "fault" if any(map(is_healthy, labels)) else "labelled"
-
-
-def _case(entry: Entry, diagnosis: Diagnosis) -> _Case:
-    alerts = [*diagnosis.alerts, *(e.text for e in diagnosis.evidence if e.kind == "disagreement")]
-    tone = _tone(diagnosis.status, diagnosis.verdict, diagnosis.probabilities)
-    parts = {_tone(p.status, p.verdict, diagnosis.probabilities) for p in diagnosis.timeline}
-    zone = max((channel.iso_zone or "" for channel in diagnosis.indicators), default="")
-    if zone in _ROUGH_ZONES:
-        alerts.append(f"The velocity is in ISO zone {zone}, {_ROUGH_ZONES[zone]}.")
-    if tone != "fault" and (alerts or "fault" in parts):
-        tone = "alert"
-    return _Case(entry, diagnosis, tone, alerts)
-
-
-def _rank(case: _Case) -> tuple[int, bool, float, float]:
-    """Worst first: by group, then alerts, then how surely something is wrong, then velocity."""
-    diagnosis = case.diagnosis
-    well = sum(share for label, share in diagnosis.probabilities.items() if is_healthy(label))
-    velocity = max((channel.velocity_rms or 0 for channel in diagnosis.indicators), default=0)
-    return list(_TONES).index(case.tone), not case.alerts, round(well, 2), -velocity
-
-
-def _add_plots(
-    case: _Case, healthy: Healthy | None, examples: list[dict[str, Any]], *, among: int
-) -> None:
+def make_case(
+    entry: Entry, diagnosis: Diagnosis, *, healthy: Healthy | None = None, among: int = 1
+) -> Case:
+    """Read the part of a recording that its diagnosis describes, and plot it."""
+    case = Case(
+        entry.name,
+        entry.label,
+        replace(
+            diagnosis,
+            summary=without_paths(diagnosis.summary, entry),
+            reason=diagnosis.reason and without_paths(diagnosis.reason, entry),
+            problems=tuple(without_paths(text, entry) for text in diagnosis.problems),
+        ),
+    )
     try:
-        case.plots = plot_recording(case.entry, case.diagnosis, among=among)
+        block = measure(_read(entry, diagnosis))
     except InputError as error:
-        case.no_plots = str(error)
-        return
-    if healthy and case.plots.is_first and (profile := healthy(case.diagnosis.rpm)):
-        example = pack_profile(profile)
-        if example not in examples:
-            examples.append(example)
-        case.example = examples.index(example)
+        if diagnosis.status == "unusable":
+            return case
+        why = without_paths(str(error), entry)
+        return replace(case, signal=f"There are no plots, as it could not be read again: {why}")
+    recording = block.recording
+    if not recording.signal.size:
+        return case
+    if not (np.isfinite(recording.signal).all() and np.ptp(recording.signal, axis=1).all()):
+        return replace(case, plots=plot_waveforms(recording, name=case.name, among=among))
+    profile = healthy(diagnosis.rpm) if healthy else None
+    plots = plot_reading(
+        Curves(block.summary, block),
+        diagnosis,
+        name=case.name,
+        overlay=Overlay("healthy example", profile) if profile else None,
+        among=among,
+    )
+    return replace(case, plots=plots, signal=describe_signal(block.summary, recording.start))
+
+
+def describe_signal(summary: Summary, start: float = 0) -> str:
+    """The length, the sample rate and the speed, in a line under the heading of the plots."""
+    part = f" from {start:g} s on" if round(start, 2) else ""
+    speed = summary.speed.evidence.text if summary.speed else "Set `rpm` to see shaft orders."
+    return f"{summary.seconds:.3g} s{part}, sampled at {summary.sample_rate:,.0f} Hz. {speed}"
+
+
+def without_paths(text: str, entry: Entry) -> str:
+    """`text` without the folders above the recording's source, which can hold a user's name."""
+    text = text.replace(entry.file, entry.name)
+    for other in filter(None, (entry.origin, entry.setup.bearing_table)):
+        if (folder := Path(other).parent).name:
+            text = re.sub(re.escape(str(folder)) + r"[\\/]", "", text)
+    return text
+
+
+def _read(entry: Entry, diagnosis: Diagnosis) -> Recording:
+    """The part and the channels that the diagnosis used, in its order."""
+    if diagnosis.focus:
+        part = entry.excerpt(*diagnosis.focus)
+    else:
+        part = next(entry.blocks(block_seconds(entry)))
+    used = [item.channel for item in diagnosis.indicators]
+    rows = [part.channels.index(name) for name in used if name in part.channels]
+    return take_channels(part, rows) if rows else part

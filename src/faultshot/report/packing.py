@@ -7,8 +7,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import fft
 
-from faultshot.analysis.profile import Profile
 from faultshot.arrays import FloatArray
+from faultshot.signals.spectra import Spectrum
 
 # A spectrogram's 256 colours span this many decibels below its highest cell.
 _SPECTROGRAM_DB = 80
@@ -16,17 +16,15 @@ _SPECTROGRAM_DB = 80
 
 def pack_amplitudes(values: FloatArray) -> dict[str, Any]:
     """16 bits a value. They hold the fourth root, so a line 100 dB down keeps three digits."""
+    values = np.nan_to_num(values, posinf=0, neginf=0)
     peak = float(np.abs(values).max(initial=0)) or 1.0
     roots = np.sign(values) * np.abs(values / peak) ** 0.25
     return {"peak": peak, "roots": _text(np.rint(32767 * roots), "<i2")}
 
 
-def pack_profile(profile: Profile) -> dict[str, Any]:
-    """Both spectra, with their axes in full precision."""
-    return {
-        name: spectrum and {"axis": _text(spectrum.axis, "<f4"), **pack_amplitudes(spectrum.values)}
-        for name, spectrum in (("spectrum", profile.spectrum), ("envelope", profile.envelope))
-    }
+def pack_spectrum(spectrum: Spectrum) -> dict[str, Any]:
+    """A spectrum of (bins,), with its axis in full precision."""
+    return {"axis": _text(spectrum.axis, "<f4"), **pack_amplitudes(spectrum.values)}
 
 
 def pack_waveform(signal: FloatArray, *, sample_rate: float, points: int) -> dict[str, Any]:
@@ -69,6 +67,13 @@ def pack_matrix(values: ArrayLike) -> dict[str, str]:
     matrix = np.asarray(values, np.float32)
     rows, columns = matrix.shape
     return {"dtype": "f4", "shape": f"{rows},{columns}", "bdata": _text(matrix, "<f4")}
+
+
+def pack_rows(values: FloatArray) -> dict[str, Any]:
+    """(rows, columns) of amplitudes, in one byte each. It holds the square root."""
+    peak = float(values.max(initial=0)) or 1.0
+    cells = _text(np.rint(255 * np.sqrt(values / peak)), "u1")
+    return {"peak": peak, "columns": values.shape[1], "cells": cells}
 
 
 def _text(values: FloatArray, dtype: str) -> str:

@@ -9,30 +9,40 @@ from typing import Any
 import jinja2
 
 from faultshot.atomic import write_atomically
+from faultshot.report.wording import DASH, FILTERS
 
-_DASH = "\N{EN DASH}"
 
-
-def write_page(path: str | os.PathLike[str], template: str, **context: Any) -> None:
-    """Render `template` to `path`. Every value in `context` is escaped."""
+def make_environment(*packages: str) -> jinja2.Environment:
+    """Templates from these packages, and then the reports' own. Every value is escaped."""
     environment = jinja2.Environment(
-        loader=jinja2.PackageLoader(__package__),
+        loader=jinja2.ChoiceLoader([jinja2.PackageLoader(p) for p in (*packages, __package__)]),
         autoescape=True,
         undefined=jinja2.StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.filters.update(figure=figure, percent=percent)
+    environment.filters.update(FILTERS)
+    environment.globals.update(version=metadata.version("faultshot"), dash=DASH)
     environment.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "allow_nan": False}
-    page = environment.get_template(template).render(
-        plotly=(resources.files("plotly") / "package_data/plotly.min.js").read_text("utf-8"),
-        version=metadata.version("faultshot"),
-        written=datetime.now().astimezone().strftime("%Y-%m-%d %H:%M %z"),
-        dash=_DASH,
-        **context,
-    )
+    return environment
+
+
+def plotly_script() -> str:
+    return (resources.files("plotly") / "package_data/plotly.min.js").read_text("utf-8")
+
+
+def render_page(template: str, **context: Any) -> bytes:
+    """One HTML file, which needs no other."""
+    written = datetime.now().astimezone().strftime("%Y-%m-%d %H:%M %z")
+    page = make_environment().get_template(template)
     # A file name that the system could not decode holds lone surrogates.
-    write_atomically(path, page.encode("utf-8", "backslashreplace"))
+    return page.render(plotly=plotly_script(), written=written, **context).encode(
+        "utf-8", "backslashreplace"
+    )
+
+
+def write_page(path: str | os.PathLike[str], template: str, **context: Any) -> None:
+    write_atomically(path, render_page(template, **context))
 
 
 def shared_folder(files: Sequence[str]) -> str:
@@ -41,17 +51,3 @@ def shared_folder(files: Sequence[str]) -> str:
         return ""
     folders = [files[0][: end + 1] for end, mark in enumerate(files[0]) if mark in ("/", os.sep)]
     return max((f for f in folders if all(file.startswith(f) for file in files)), default="")
-
-
-def figure(value: float | None) -> str:
-    """Three significant digits, with thousands written out."""
-    if value is None:
-        return _DASH
-    return f"{value:,.0f}" if 99.95 <= abs(value) < 1e7 else f"{value:#.3g}"
-
-
-def percent(share: float | None) -> str:
-    """A probability in whole percent, never rounded to certainty."""
-    if share is None:
-        return _DASH
-    return ">99%" if share > 0.99 else "<1%" if share < 0.01 else f"{share:.0%}"

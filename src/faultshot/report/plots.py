@@ -1,99 +1,202 @@
-"""What the four plots of one recording show."""
+"""The plots of one reading, as plain values for `templates/reading.js`."""
 
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
-from faultshot.analysis.measurement import measure
-from faultshot.analysis.profile import Profile, profile_of
+from faultshot.analysis.profile import Profile, keep_peaks, profile_of, telling_band
+from faultshot.arrays import FloatArray
 from faultshot.diagnosis.answer import Diagnosis
-from faultshot.errors import InputError
-from faultshot.machine.gears import gear_meshes
-from faultshot.recordings import Entry, Recording, screen
-from faultshot.recordings.matching import take_channels
-from faultshot.report.packing import pack_profile, pack_spectrogram, pack_waveform
-from faultshot.signals.rotation import Rotation
+from faultshot.findings import Evidence
+from faultshot.recordings import Recording
+from faultshot.report.cursors import fault_cursors
+from faultshot.report.curves import Curves
+from faultshot.report.packing import pack_spectrogram, pack_spectrum, pack_waveform
+from faultshot.report.wording import fault_name
+from faultshot.signals.spectra import Spectrum
 
-# All the waveforms of a report share this many points, and its spectrograms this many cells.
-# A few recordings then keep every sample, and 200 still make a file that can be mailed.
-_WAVEFORM_POINTS = 2_000_000
-_SPECTROGRAM_CELLS = 2_000_000
-_POINTS_EACH = (2_000, 600_000)
-_SIDE_EACH = (48, 256)
-# How much of a recording is drawn when its diagnosis names no part.
-_SECONDS = 10
-_CURSOR_NAMES = {"outer": "BPFO", "inner": "BPFI", "ball": "BSF", "cage": "FTF"}
+# All the channels on one page share these many points. A few then keep every sample, and 200
+# recordings still make a file that can be mailed.
+_SPECTRUM_POINTS, _WAVEFORM_POINTS, _SPECTROGRAM_CELLS = 400_000, 2_000_000, 2_000_000
+_SPECTRUM_EACH, _WAVEFORM_EACH, _SIDE_EACH = (160, 16_000), (2_000, 600_000), (48, 256)
+_EVERY_CHANNEL, _EVERY_BAND = 64, 8
+"""With more channels than this on a page, only those that the evidence names are drawn."""
 
 
 @dataclass(frozen=True)
-class Plots:
-    """One channel of the part of a recording that its diagnosis describes."""
+class Overlay:
+    """Another reading, or a model's healthy example, to draw behind a reading's spectra."""
 
-    channel: str
-    is_first: bool
-    """Whether it is the first channel of the diagnosis, the one that healthy examples keep."""
-    span: tuple[float, float]
-    """Seconds from the start of the file."""
-    sample_rate: float
-    rotation: Rotation | None
-    band: tuple[float, float] | None
-    """In Hz, where the envelope is the one that the evidence describes."""
-    data: dict[str, Any]
-    """Plain values for `templates/diagnosis.js`."""
+    name: str
+    source: Curves | Profile
 
 
-def plot_recording(entry: Entry, diagnosis: Diagnosis, *, among: int) -> Plots:
-    """Read the recording again, and pack it in its share of a report on `among` recordings."""
-    recording = _read(entry, diagnosis)
-    rate = recording.sample_rate
-    rotation = measure(recording).rotation
-    profile, row, band = _profile(recording, rotation, diagnosis)
-    signal = recording.signal[row] - recording.signal[row].mean()
-    points = int(np.clip(_WAVEFORM_POINTS / among, *_POINTS_EACH))
-    side = int(np.clip((_SPECTROGRAM_CELLS / among) ** 0.5, *_SIDE_EACH))
-    strikes = recording.orders.strikes if recording.orders else {}
-    found = {item.values.get("fault") for item in diagnosis.evidence}
-    data = {
-        **pack_profile(profile),
-        "waveform": pack_waveform(signal, sample_rate=rate, points=points),
-        "spectrogram": pack_spectrogram(signal, sample_rate=rate, side=side),
-        "start": float(recording.start),
-        "unit": recording.units[row],
-        "shaftHz": rotation.rpm / 60 if rotation else None,
-        "faults": [
-            {"fault": fault, "name": _CURSOR_NAMES[fault], "order": order, "found": fault in found}
-            for fault, order in strikes.items()
-        ],
-        "meshes": [mesh.order for mesh in gear_meshes(recording.teeth)],
+def plot_reading(
+    curves: Curves,
+    answer: Diagnosis,
+    *,
+    name: str,
+    overlay: Overlay | None = None,
+    among: int = 1,
+) -> dict[str, Any]:
+    """One reading, in its share of a page that shows `among`. Saved pictures take its `name`."""
+    summary = curves.summary
+    marks = list(_marks(curves, answer))
+    rows = list(dict.fromkeys([*(mark["channel"] for mark in marks), _roughest(answer, curves)]))
+    if among * len(summary.channels) <= _EVERY_CHANNEL:
+        rows = list(dict.fromkeys([*rows, *range(len(summary.channels))]))
+    among *= len(rows)
+    points = int(np.clip(_SPECTRUM_POINTS / among, *_SPECTRUM_EACH))
+    channels = []
+    for row in rows:
+        bands = [m["band"] for m in marks if m["channel"] == row and m["band"] is not None]
+        bands = bands or [telling_band(summary, row)]
+        if among <= _EVERY_BAND:
+            bands += np.flatnonzero(summary.bands.channel == row).tolist()
+        channel = _spectra(curves, row, list(dict.fromkeys(bands)), points)
+        if overlay:
+            _lay_over(channel, curves, overlay.source, points)
+        if curves.measurement:
+            channel |= plot_signal(curves.measurement.recording, row, among=among)
+        channels.append(channel)
+    shaft_hz = summary.speed and summary.speed.hz
+    found = [o for item in answer.evidence if (o := item.values.get("expected_order"))]
+    cursors = fault_cursors(summary.description, shaft_hz, found=found)
+    return {
+        "name": name,
+        "shaftHz": shaft_hz,
+        "channels": channels,
+        "cursors": [vars(cursor) for cursor in cursors if cursor.hz],
+        "marks": marks,
+        "overlay": overlay and overlay.name,
     }
-    span = (recording.start, recording.start + recording.seconds)
-    return Plots(recording.channels[row], row == 0, span, rate, rotation, band, data)
 
 
-def _read(entry: Entry, diagnosis: Diagnosis) -> Recording:
-    """The part and the channels that the diagnosis used, in its order, with gaps mended."""
-    part = entry.excerpt(*diagnosis.focus) if diagnosis.focus else next(entry.blocks(_SECONDS))
-    used = [item.channel for item in diagnosis.indicators]
-    if rows := [part.channels.index(name) for name in used if name in part.channels]:
-        part = take_channels(part, rows)
-    screening = screen(part)
-    if screening.reason:
-        raise InputError(screening.reason)
-    return screening.recording
+def plot_waveforms(recording: Recording, *, name: str, among: int) -> dict[str, Any]:
+    """A recording that has no spectrum, such as a flat one."""
+    channel = {"row": 0, "name": recording.channels[0], **plot_signal(recording, 0, among=among)}
+    del channel["spectrogram"]
+    return {"name": name, "channels": [channel], "cursors": [], "marks": []}
 
 
-def _profile(
-    recording: Recording, rotation: Rotation | None, diagnosis: Diagnosis
-) -> tuple[Profile, int, tuple[float, float] | None]:
-    """The spectra to draw, their row, and the envelope's band if the evidence names it."""
-    named = next(
-        (
-            item.values
-            for item in diagnosis.evidence
-            if "band" in item.values and "channel" in item.values
-        ),
-        None,
+def plot_signal(recording: Recording, row: int, *, among: int) -> dict[str, Any]:
+    signal: FloatArray = np.nan_to_num(recording.signal[row], posinf=0, neginf=0)
+    signal, rate = signal - signal.mean(), recording.sample_rate
+    points = int(np.clip(_WAVEFORM_POINTS / among, *_WAVEFORM_EACH))
+    side = int(np.clip((_SPECTROGRAM_CELLS / among) ** 0.5, *_SIDE_EACH))
+    return {
+        "unit": recording.units[row],
+        "start": float(recording.start),
+        "waveform": pack_waveform(signal, sample_rate=rate, points=points),
+        "spectrogram": pack_spectrogram(signal, sample_rate=rate, side=side)
+        if len(signal) > 1
+        else None,
+    }
+
+
+def is_drawn(item: Evidence) -> bool:
+    """Whether the evidence names lines that a plot can mark."""
+    return bool(item.values.get("frequencies") and item.values.get("spectrum"))
+
+
+def _marks(curves: Curves, answer: Diagnosis) -> Iterator[dict[str, Any]]:
+    for number, finding in enumerate(answer.findings):
+        for place, item in enumerate(finding.evidence):
+            values = item.values
+            row = values.get("channel", 1) - 1
+            if is_drawn(item) and row < len(curves.summary.channels):
+                yield {
+                    "id": f"{number}-{place}",
+                    "label": fault_name(finding.fault),
+                    "plot": values["spectrum"],
+                    "hz": values["frequencies"],
+                    "channel": row,
+                    "band": _band(curves, row, values),
+                }
+
+
+def _band(curves: Curves, row: int, values: Mapping[str, Any]) -> int | None:
+    if values["spectrum"] != "envelope":
+        return None
+    if not values.get("band"):
+        return telling_band(curves.summary, row)
+    low, high = values["band"]
+    return curves.band_like(row, low, high, values.get("whitened"))
+
+
+def _roughest(answer: Diagnosis, curves: Curves) -> int:
+    """The channel with the highest velocity, or else the first."""
+    speeds = {own.channel: own.velocity_rms or 0 for own in answer.indicators}
+    return int(np.argmax([speeds.get(name, 0) for name in curves.summary.channels]))
+
+
+def _thinned(spectrum: Spectrum, points: int) -> dict[str, Any]:
+    return pack_spectrum(
+        keep_peaks(Spectrum(spectrum.axis, np.nan_to_num(spectrum.values)), points)
     )
-    row = named["channel"] - 1 if named else 0
-    return profile_of(measure(recording).summary, row), row, named and tuple(named["band"])
+
+
+def _envelope_points(points: int) -> int:
+    return min(points // 2, 3000)
+
+
+def _spectra(curves: Curves, row: int, bands: Sequence[int], points: int) -> dict[str, Any]:
+    own = curves.summary
+    return {
+        "row": row,
+        "name": own.channels[row],
+        "unit": own.units[row],
+        "inG": bool(own.motions[row]),
+        "spectrum": _thinned(curves.spectrum(row), points),
+        "peaks": pack_spectrum(curves.peaks(row, points // 8)),
+        "envelopes": [
+            {
+                "band": band,
+                "hz": [round(own.bands.low[band]), round(own.bands.high[band])],
+                "whitened": bool(own.bands.whitened[band]),
+                "spectrum": _thinned(curves.envelope(band), _envelope_points(points)),
+                "peaks": pack_spectrum(curves.envelope_peaks(band, points // 16)),
+            }
+            for band in bands
+        ],
+    }
+
+
+def _lay_over(channel: dict[str, Any], own: Curves, other: Curves | Profile, points: int) -> None:
+    """Add the other's curves. Under `like` goes this reading's own, made in the same way.
+
+    The noise of a compact spectrum lies at another height than that of a full one.
+    """
+    row, summary = channel["row"], own.summary
+    if isinstance(other, Profile):
+        if row == 0:  # A model keeps only the first channel of its examples.
+            like = own.in_g(0, profile_of(summary).spectrum)
+            channel["overlay"] = {
+                "spectrum": _thinned(own.in_g(0, other.spectrum), points),
+                "like": _thinned(like, points),
+                "only": "acceleration",
+            }
+            if other.envelope and summary.speed:
+                curve = Spectrum(other.envelope.axis * summary.speed.hz, other.envelope.values)
+                channel["envelopes"][0]["overlay"] = {"spectrum": _thinned(curve, points // 2)}
+        return
+    theirs = other.summary
+    if channel["name"] in theirs.channels:
+        twin = theirs.channels.index(channel["name"])
+    elif len(theirs.channels) == len(summary.channels):
+        twin = row
+    else:
+        return
+    if theirs.units[twin] != summary.units[row] and not (theirs.motions[twin] and channel["inG"]):
+        return
+    other = other if own.measurement else Curves(theirs)
+    speed = {"shaftHz": theirs.speed and theirs.speed.hz}
+    channel["overlay"] = {"spectrum": _thinned(other.spectrum(twin), points), **speed}
+    if own.measurement and not other.measurement:
+        channel["overlay"]["like"] = _thinned(Curves(summary).spectrum(row), points)
+    for envelope in channel["envelopes"]:
+        low, high = envelope["hz"]
+        curve = other.envelope(other.band_like(twin, low, high, envelope["whitened"]))
+        envelope["overlay"] = {"spectrum": _thinned(curve, _envelope_points(points)), **speed}

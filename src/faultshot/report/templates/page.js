@@ -41,56 +41,73 @@ for (const heading of document.querySelectorAll(".sortable thead th")) {
   heading.addEventListener("click", () => sortBy(heading));
 }
 
+const HOVER = { bgcolor: "white", font: { color: INK, size: 12 } };
+
+const drawers = new Map(), nearScreen = new Set(), upToDate = new WeakMap();
+
+function sizeOf(plot) {
+  const { fontFamily, fontSize } = getComputedStyle(plot);
+  return { width: plot.clientWidth, height: plot.clientHeight, font: { family: fontFamily, size: parseFloat(fontSize), color: INK } };
+}
+
+/** Draw a plot now, unless it is hidden or is already drawn at this size. */
+function drawNow(plot, size = sizeOf(plot)) {
+  if (!size.width || upToDate.get(plot) === `${size.width} ${size.height}`) return;
+  upToDate.set(plot, `${size.width} ${size.height}`);
+  drawers.get(plot)(size);
+}
+
+/** Draw a plot again: now if it is near the screen, or else when it comes there. */
+function redraw(plot) {
+  upToDate.delete(plot);
+  if (nearScreen.has(plot)) drawNow(plot);
+}
+
+const watcher = new IntersectionObserver((changes) => {
+  for (const { target, isIntersecting } of changes) {
+    if (!isIntersecting) nearScreen.delete(target);
+    else nearScreen.add(target), drawNow(target);
+  }
+}, { rootMargin: "400px" });
+
+/** Have `draw(size)` called when the plot nears the screen, changes its size, or is printed. */
+function watchPlot(plot, draw) {
+  drawers.set(plot, draw);
+  watcher.observe(plot);
+  // Plotly would zoom at a touch. Kept from it, a swipe scrolls the page.
+  plot.addEventListener("touchstart", (event) => event.stopPropagation(), { capture: true, passive: true });
+}
+
+const refit = () => nearScreen.forEach((plot) => drawNow(plot));
+addEventListener("resize", refit);
+addEventListener("beforeprint", () => {
+  document.body.classList.add("paper");
+  for (const [plot, size] of Array.from(drawers.keys(), (plot) => [plot, sizeOf(plot)])) drawNow(plot, size);
+});
+addEventListener("afterprint", () => {
+  document.body.classList.remove("paper");
+  refit();
+});
+
 /**
- * Draw each .plot when it nears the screen, and all of them before printing.
- * `figures[kind](data, plot)` gives its traces, its layout, and what to do once it is drawn.
+ * Watch each .plot of the page. `figures[kind](data, plot)` gives its traces and its layout.
  * Returns the function that draws one plot at once.
  */
 function drawWhenNeeded(figures) {
-  const plots = document.querySelectorAll(".plot");
-  const size = (plot) => ({
-    width: plot.clientWidth, height: plot.clientHeight,
-    font: { family: getComputedStyle(plot).fontFamily, size: parseFloat(getComputedStyle(plot).fontSize), color: INK },
-  });
-
-  function draw(plot, wanted = size(plot)) {
-    if (plot.data) {
-      const { width, height } = plot.layout;
-      if (width !== wanted.width || height !== wanted.height) Plotly.relayout(plot, wanted);
-      return;
-    }
-    const { traces, layout, drawn } = figures[plot.dataset.kind](embedded(plot.dataset.source), plot);
-    Plotly.newPlot(plot, traces, {
-      margin: { l: 66, r: 10, t: 24, b: 38 },
-      legend: { orientation: "h", x: 0, y: 1, yanchor: "bottom", bgcolor: "transparent", traceorder: "normal" },
-      hoverlabel: { bgcolor: "white", font: { color: INK, size: 12 } },
-      ...layout, ...wanted,
-    }, {
-      displaylogo: false, showTips: false, doubleClick: "reset+autosize",
-      modeBarButtons: [["zoom2d", "pan2d", "resetScale2d", "toImage"]],
-      toImageButtonOptions: { format: "svg", filename: plot.dataset.name ?? plot.dataset.kind },
-    }).then(drawn);
+  for (const plot of document.querySelectorAll(".plot")) {
+    watchPlot(plot, (size) => {
+      if (plot.data) return Plotly.relayout(plot, size);
+      const { traces, layout } = figures[plot.dataset.kind](embedded(plot.dataset.source), plot);
+      return Plotly.newPlot(plot, traces, {
+        margin: { l: 66, r: 10, t: 24, b: 38 }, hoverlabel: HOVER,
+        legend: { orientation: "h", x: 0, y: 1, yanchor: "bottom", bgcolor: "transparent", traceorder: "normal" },
+        ...layout, ...size,
+      }, {
+        displaylogo: false, showTips: false, doubleClick: "reset+autosize",
+        modeBarButtons: [["zoom2d", "pan2d", "resetScale2d", "toImage"]],
+        toImageButtonOptions: { format: "png", scale: 2, filename: plot.dataset.name ?? plot.dataset.kind },
+      });
+    });
   }
-
-  const near = new Set();
-  const watcher = new IntersectionObserver((changes) => {
-    for (const { target, isIntersecting } of changes) {
-      if (!isIntersecting) near.delete(target);
-      else draw(target), near.add(target);
-    }
-  }, { rootMargin: "400px" });
-  plots.forEach((plot) => watcher.observe(plot));
-
-  const refit = () => near.forEach((plot) => draw(plot));
-  addEventListener("resize", refit);
-  addEventListener("beforeprint", () => {
-    document.body.classList.add("paper");
-    const sizes = Array.from(plots, size);
-    plots.forEach((plot, index) => draw(plot, sizes[index]));
-  });
-  addEventListener("afterprint", () => {
-    document.body.classList.remove("paper");
-    refit();
-  });
-  return draw;
+  return drawNow;
 }

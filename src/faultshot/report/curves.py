@@ -1,0 +1,116 @@
+"""The curves of one reading: from its signal where that is at hand, or else from its summary.
+
+Each line is drawn at the frequency and the height that the detectors measured. The raw bins lie up
+to 15% lower, and would not match the numbers in the evidence.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from faultshot.analysis.measurement import Measurement
+from faultshot.analysis.summary import Summary
+from faultshot.arrays import FloatArray
+from faultshot.signals.lines import CLEAR, Lines
+from faultshot.signals.spectra import Spectrum
+
+_G = 9806.65  # In mm/s².
+_LINE_BINS = 2  # A Hann window spreads a line over this many bins on each side.
+
+
+@dataclass(frozen=True, eq=False)
+class Curves:
+    """Spectra are peak amplitudes against Hz: in g, or as recorded where the unit is not known."""
+
+    summary: Summary
+    measurement: Measurement | None = None
+
+    def in_g(self, channel: int, spectrum: Spectrum) -> Spectrum:
+        """A spectrum in the channel's own unit, converted if that unit is known."""
+        motion = self.summary.motions[channel]
+        if not motion:
+            return spectrum
+        hz = spectrum.axis.clip(1e-6)
+        return Spectrum(
+            spectrum.axis, spectrum.values * motion.to_velocity(hz) * 2 * np.pi * hz / _G
+        )
+
+    def spectrum(self, channel: int) -> Spectrum:
+        lines = _row(self.summary.tones, channel)
+        if self.measurement:
+            return self.in_g(channel, _fine(self.measurement.spectra.amplitudes, channel, lines))
+        return self.in_g(channel, _rebuilt(self.summary, channel, lines))
+
+    def velocity(self, channel: int) -> Spectrum:
+        """In mm/s RMS, if the unit is known."""
+        own = self.spectrum(channel)
+        if not self.summary.motions[channel]:
+            return own
+        return Spectrum(own.axis, own.values * _G / (2 * np.pi * own.axis * 2**0.5))
+
+    def peaks(self, channel: int, most: int) -> Spectrum:
+        return self.in_g(channel, _clearest(_row(self.summary.tones, channel), most))
+
+    def envelope(self, band: int) -> Spectrum:
+        """Depths of modulation."""
+        own, lines = self.summary, _row(self.summary.envelope_lines, band)
+        if self.measurement:
+            return _fine(self.measurement.spectra.envelopes, band, lines)
+        axis = own.envelope_spectra.axis
+        return _with_lines(axis, own.envelope[band], own.envelope_edges, lines)
+
+    def envelope_peaks(self, band: int, most: int) -> Spectrum:
+        return _clearest(_row(self.summary.envelope_lines, band), most)
+
+    def band_like(self, channel: int, low: float, high: float, whitened: bool | None) -> int:
+        """The channel's band that is nearest to this one."""
+        bands = self.summary.bands
+        distance = np.abs(bands.low - low) + np.abs(bands.high - high)
+        if whitened is not None:
+            distance = distance + high * (bands.whitened != whitened)
+        return int(np.where(bands.channel == channel, distance, np.inf).argmin())
+
+
+def _row(lines: Lines, row: int) -> Lines:
+    return lines[lines.row == row]
+
+
+def _clearest(lines: Lines, most: int) -> Spectrum:
+    clear = lines[lines.prominence > CLEAR]
+    kept = clear[np.sort(np.argsort(-clear.prominence)[:most])]
+    return Spectrum(kept.hz, kept.height)
+
+
+def _fine(spectra: Spectrum, row: int, lines: Lines) -> Spectrum:
+    """One row at full resolution, without the bin at 0 Hz."""
+    if len(spectra.axis) < 3:
+        return Spectrum(np.ones(1), np.zeros(1))
+    axis = spectra.axis[1:]
+    return _with_lines(axis, spectra.values[row, 1:], axis - spectra.step / 2, lines)
+
+
+def _with_lines(axis: FloatArray, values: FloatArray, edges: FloatArray, lines: Lines) -> Spectrum:
+    """The bins that start at `edges`, with the tallest line of each in its place."""
+    axis, values = axis.astype(np.float64), values.astype(np.float64)
+    lines = lines[np.argsort(lines.height)]
+    places = (np.searchsorted(edges, lines.hz) - 1).clip(0, len(axis) - 1)
+    axis[places], values[places] = lines.hz, lines.height
+    return Spectrum(axis, values)
+
+
+def _rebuilt(summary: Summary, channel: int, lines: Lines) -> Spectrum:
+    """The lines, standing on the level that each bin of the full spectrum had on average."""
+    edges, hz = summary.edges, summary.frequencies
+    step = 2 * edges[0]
+    feet = lines.hz[:, None] + np.array([-1, 1]) * _LINE_BINS * step
+    first, last = np.searchsorted(edges, feet).T
+    under = np.zeros(len(hz), bool)
+    for start, stop in zip(first, last, strict=True):
+        under[max(start - 1, 0) : stop] = True
+    power = np.where(under, summary.noise[channel], summary.power[channel])
+    # A sine's power is half its amplitude's square, and a Hann window spreads it over 1.5 bins.
+    floor = np.sqrt(3 * power * step / np.diff(edges))
+    beside = np.append(hz[~under], feet.clip(hz[0], hz[-1]))
+    axis = np.append(beside, lines.hz)
+    order = np.argsort(axis, kind="stable")
+    return Spectrum(axis[order], np.append(np.interp(beside, hz, floor), lines.height)[order])

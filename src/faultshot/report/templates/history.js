@@ -1,0 +1,2 @@
+function showTrends() {}
+function showWaterfall() {}

@@ -1,0 +1,124 @@
+// The waveform opens on this many shaft turns, or seconds: few enough to show single impacts.
+const TURNS = 8, SECONDS = 0.3;
+
+class WaveformFigure extends Figure {
+  constructor(reading) {
+    super("waveform", "Waveform", reading.data.name);
+    this.reading = reading;
+  }
+
+  get signal() {
+    const { waveform, start } = this.reading.channel;
+    return { values: (waveform.unpacked ??= amplitudes(waveform)), start, ...waveform };
+  }
+
+  whole() {
+    const { values, start, step } = this.signal;
+    return [start, start + values.length * step];
+  }
+
+  opening() {
+    const { values, start, step } = this.signal, [first, last] = this.whole(), { shaftHz } = this.reading.data;
+    const span = Math.min(last - first, Math.max(shaftHz ? TURNS / shaftHz : SECONDS, 400 * step));
+    const highest = start + step * least(values, (value) => -Math.abs(value));
+    const from = Math.max(first, Math.min(highest - span / 2, last - span));
+    return [from, from + span];
+  }
+
+  /** The lowest and the highest sample under each pixel. */
+  content({ width }) {
+    const { values, start, step, peak, thinned } = this.signal, { unit } = this.reading.channel;
+    const [from, to] = this.range.map((time) => Math.round((time - start) / step));
+    const stretch = Math.max(1, Math.floor((to - from) / width)), last = Math.min(values.length, to + 2), kept = [];
+    for (let first = Math.max(0, from - 1); first < last; first += stretch) {
+      let low = first, high = first;
+      for (let i = first; i < Math.min(first + stretch, last); i++) {
+        if (values[i] < values[low]) low = i;
+        if (values[i] > values[high]) high = i;
+      }
+      kept.push(...new Set([Math.min(low, high), Math.max(low, high)]));
+    }
+    this.detail.textContent = thinned ? "thinned" : "";
+    return {
+      traces: [{
+        x: kept.map((i) => start + i * step), y: kept.map((i) => values[i]), mode: "lines",
+        line: { color: SIGNAL, width: 0.8 }, hovertemplate: "%{x:.4f} s<br>%{y:.3~g}<extra></extra>",
+      }],
+      layout: { xaxis: axis("Time, s"), yaxis: axis(unit ? `Amplitude, ${plain(unit)}` : "Amplitude", { range: [-1.05 * peak, 1.05 * peak] }) },
+    };
+  }
+}
+
+class SpectrogramFigure extends Figure {
+  constructor(reading) {
+    super("spectrogram", "Spectrogram", reading.data.name);
+    this.reading = reading;
+  }
+
+  whole() {
+    const { start, spectrogram } = this.reading.channel;
+    return [start, start + spectrogram.columns * spectrogram.seconds];
+  }
+
+  content() {
+    const { start, spectrogram: { cells, columns, seconds, hz, lowest, db } } = this.reading.channel;
+    const levels = Float32Array.from(new Uint8Array(bytes(cells)), (cell) => lowest + cell * db), z = [];
+    for (let first = 0; first < levels.length; first += columns) z.push(levels.slice(first, first + columns));
+    return {
+      traces: [{
+        type: "heatmap", z, x0: start + seconds / 2, dx: seconds, y0: 0, dy: hz,
+        colorscale: "Viridis", zmin: quantile(levels, 0.05), zmax: quantile(levels, 1),
+        colorbar: { thickness: 8, outlinewidth: 0, xpad: 4, ypad: 0, ticksuffix: " dB" },
+        hovertemplate: "%{x:.3f} s, %{y:,.0f} Hz<br>%{z:.0f} dB<extra></extra>",
+      }],
+      layout: { xaxis: axis("Time, s"), yaxis: axis("Frequency, Hz", { tickformat: ",~f" }) },
+    };
+  }
+}
+
+/** All the plots of one reading, under one bar of settings. The worst finding's plot comes first. */
+function showReading(place, data) {
+  const reading = {
+    data, mode: "Harmonics", shown: null, channel: data.channels[0], envelope: data.channels[0].envelopes?.[0],
+    choose(row, band) {
+      this.channel = data.channels.find((own) => own.row === row);
+      this.envelope = this.channel.envelopes.find((own) => own.band === band) ?? this.channel.envelopes[0];
+      channels.value = row;
+      figures.forEach((figure) => figure.change());
+    },
+  };
+  const { spectrum, waveform, spectrogram } = reading.channel;
+  const kinds = spectrum ? new Set([...data.marks.map((mark) => mark.plot), "velocity", "envelope", "acceleration"]) : [];
+  const figures = [
+    ...Array.from(kinds, (kind) => new SpectrumFigure(kind, reading)),
+    waveform && new WaveformFigure(reading), spectrogram && new SpectrogramFigure(reading),
+  ].filter(Boolean);
+
+  const channels = element("select", { onchange: () => reading.choose(+channels.value) },
+    data.channels.toSorted((a, b) => a.row - b.row).map(({ row, name }) => element("option", { value: row }, name)));
+  channels.value = reading.channel.row;
+  const modes = choice("What a click on a peak marks", ["Harmonics", "Sidebands"], (mode) => modes.show(reading.mode = mode));
+  if (spectrum) {
+    place.append(element("div", { class: "settings screen" },
+      data.channels.length > 1 && element("label", {}, "Channel ", channels),
+      frequencyChoice(data.shaftHz), reading.channel.inG && unitChoice("velocity"),
+      element("span", { title: "Click a peak. For sidebands, click the centre and then a peak beside it." }, "Cursor ", modes.show(reading.mode))));
+  }
+  place.append(element("div", { class: "figures" }, figures.map((figure) => figure.root)));
+
+  for (const mark of data.marks) {
+    const pointer = document.querySelector(`[data-plots="${place.id}"][data-mark="${mark.id}"]`);
+    if (!pointer) continue;
+    pointer.hidden = false;
+    pointer.onclick = () => {
+      const figure = figures.find((own) => own.kind === mark.plot);
+      reading.shown = mark;
+      reading.choose(mark.channel, mark.band);
+      const [low, high] = [Math.min(...mark.hz), Math.max(...mark.hz)], margin = Math.max(0.15 * high, 0.3 * (high - low));
+      const narrow = mark.hz.length > 1 && high - low < 0.5 * low;
+      figure.change({ zoomed: narrow ? [low - (high - low), high + (high - low)] : [0, Math.min(high + margin, figure.whole()[1])] });
+      figure.root.scrollIntoView({ block: "center" });
+      figure.plot.focus({ preventScroll: true });
+    };
+  }
+}
