@@ -1,9 +1,15 @@
 """What the words of a user's label say about the machine."""
 
 import re
+from collections.abc import Collection
 
-_HEALTHY = {"health", "normal", "good", "ok", "baseline", "no fault", "fault free"}
-"""These count only by themselves: `leak, normal load` is a fault."""
+_HEALTHY = {
+    *("health", "normal", "good", "ok", "okay", "baseline", "sound", "no fault", "fault free"),
+    *("gesund", "gut", "sain", "bon", "sano", "bueno", "buono", "saudável", "gezond", "норма"),
+    *("正常", "健康", "정상"),
+}
+"""These count only by themselves, or with one of `_THINGS`: `leak, normal load` is a fault."""
+_THINGS = {"bearing", "machine", "gearbox", "motor", "pump", "fan", "state", "condition"}
 _DENIALS = {"not", "non", "no", "un", "less"}
 _FAULT_WORDS = {
     "outer": "outer|bpfo",
@@ -18,9 +24,15 @@ _DAMAGE = "(?<!no )fault(?! free)|defect|damage|broken|wear|worn|spall"
 def is_healthy(label: str) -> bool:
     """Whether a user's label names the fault-free state, as `Normal 2` and `healthy pump` do."""
     words = _words(label)
-    if " ".join(words) in _HEALTHY:
+    if " ".join(word for word in words if word not in _THINGS) in _HEALTHY:
         return True
     return "healthy" in words and not _DENIALS & set(words) and not fault_named(label)
+
+
+def sound_labels(labels: Collection[str]) -> set[str]:
+    """Those that read as healthy. A lone label is a baseline, unless its name is a fault's."""
+    lone = len(labels) == 1
+    return {label for label in labels if is_healthy(label) or (lone and not fault_named(label))}
 
 
 def fault_named(label: str) -> str | None:

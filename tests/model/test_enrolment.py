@@ -1,17 +1,12 @@
-import json
 from dataclasses import replace
-from pathlib import Path
 
 import numpy as np
 import pytest
-from safetensors import safe_open
-from safetensors.numpy import load_file, save_file
 
 import faultshot
 from faultshot import InputError, UsageError
 
 FAULTS = ("healthy", "inner", "outer")
-VERSION_1 = Path(__file__).parent / "version-1"
 
 
 @pytest.fixture
@@ -48,7 +43,7 @@ def test_a_recording_counts_once_under_any_name_and_keeps_what_was_known(model, 
 
 def test_a_second_label_for_the_same_samples_is_refused(model, record):
     relabelled = record("outer", known={"label": "inner"})
-    with pytest.warns(faultshot.FaultshotWarning, match="--remove"), pytest.raises(InputError):
+    with pytest.warns(faultshot.FaultshotWarning, match="`remove="), pytest.raises(InputError):
         model.enroll(relabelled)
     with pytest.raises(InputError, match="same samples"):
         faultshot.train([record("outer"), relabelled])
@@ -67,17 +62,12 @@ def test_a_wrong_enrolment_is_taken_back_without_a_trace(model, record, tmp_path
 
 def test_training_names_bad_recordings_and_learns_from_the_rest(record):
     flat = replace(record("healthy"), signal=np.zeros(40_000), file="flat.wav")
-    short = record("gear", seconds=0.3, rate=3200, known={"file": "short.wav"})
+    short = record("gear", seconds=0.09, rate=12_800, known={"file": "short.wav"})
     reasons = []
     model = faultshot.train([flat, short, *map(record, FAULTS)], on_skip=reasons.append)
     assert (model.labels, len(model.examples), model.sample_rate) == (FAULTS, 3, 12_800)
-    assert "flat.wav" in reasons[0] and "short.wav" in reasons[1] and "--window" in reasons[1]
+    assert "flat.wav" in reasons[0] and "short.wav" in reasons[1] and "`window`" in reasons[1]
     assert "lacks that label" in reasons[2]
-
-
-def test_one_label_must_be_healthy(record):
-    with pytest.raises(InputError, match="only one label, 'outer', in outer-1800-0"):
-        faultshot.train(record("outer"))
 
 
 def test_a_published_linear_layer_refuses_a_new_label(record):
@@ -87,45 +77,6 @@ def test_a_published_linear_layer_refuses_a_new_label(record):
     )
     with pytest.raises(InputError, match="head=published"):
         model.enroll(record("gear"))
-
-
-def test_any_damage_to_the_file_is_noticed(model, tmp_path):
-    path = tmp_path / "model"
-    model.save(path)
-    whole = path.read_bytes()
-    random = np.random.default_rng(0)
-    for place in [0, 20, 5000, *random.integers(0, len(whole), 20)]:
-        flipped = whole[:place] + bytes([whole[place] ^ 1]) + whole[place + 1 :]
-        for damaged in (whole[:place], flipped):
-            path.write_bytes(damaged)
-            with pytest.raises(InputError, match="damaged"):
-                faultshot.load(path)
-
-
-def test_a_newer_version_asks_for_an_upgrade(model, tmp_path):
-    path = tmp_path / "model"
-    model.save(path)
-    with safe_open(path, "np") as file:
-        header = json.loads(file.metadata()["faultshot"]) | {"format_version": 2}
-    save_file(load_file(path), tmp_path / "newer", {"faultshot": json.dumps(header)})
-    with pytest.raises(InputError, match=r"format version 2.*Upgrade"):
-        faultshot.load(tmp_path / "newer")
-
-
-@pytest.mark.parametrize("method", ["spectral", "adpcw"])
-def test_a_model_of_format_version_1_gives_its_recorded_answers(method, tmp_path):
-    """The files hold simulated data, and are never written again."""
-    model = faultshot.load(VERSION_1 / f"{method}.faultshot")
-    recorded = json.loads((VERSION_1 / "answers.json").read_text())[method]
-    for name, expected in recorded.items():
-        (answer,) = model.diagnose(VERSION_1 / name, rpm=1700, bearing="6205")
-        assert (answer.status, answer.verdict) == (expected["status"], expected["verdict"])
-        assert answer.probabilities == pytest.approx(expected["probabilities"], abs=0.01)
-        assert answer.novelty == pytest.approx(expected["novelty"], abs=0.01)
-    assert [(e.label, e.condition, e.specimen) for e in model.examples] == [
-        (fault, "1800 rpm", f"part {fault}") for fault in ("healthy", "outer")
-    ]
-    assert model.healthy_profile().envelope is not None
 
 
 def test_one_very_low_sample_rate_does_not_drag_the_model_down(record):

@@ -51,5 +51,5 @@ def test_onnxruntime_matches_diagnose(method, window, record, tmp_path):
 
 
 def test_spectral_says_what_to_use_instead(record, tmp_path):
-    with pytest.raises(faultshot.UsageError, match="filterbank or adpcw"):
+    with pytest.raises(faultshot.UsageError, match="method=filterbank"):
         faultshot.export(faultshot.train(record("healthy")), tmp_path / "model.onnx")

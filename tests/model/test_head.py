@@ -5,8 +5,7 @@ from scipy.optimize import minimize
 from scipy.special import log_softmax
 
 from faultshot.methods.views import View
-from faultshot.model import limits, space
-from faultshot.model import view_weights as trust
+from faultshot.model import novelty, space, view_weights
 from faultshot.model.folds import Origins, strict_folds, weak_folds
 from faultshot.model.head import fit_head
 
@@ -18,7 +17,7 @@ def test_the_basis_applies_the_inverse_square_root():
     np.testing.assert_allclose(np.eye(20) - basis.T @ basis, expected, atol=1e-5)
 
 
-def test_trust_is_the_minimum_that_scipy_finds():
+def test_the_weights_are_the_minimum_that_scipy_finds():
     random = np.random.default_rng(1)
     labels = random.integers(0, 4, 80)
     distances = random.uniform(0.6, 1, (80, 4, 3))
@@ -27,16 +26,16 @@ def test_trust_is_the_minimum_that_scipy_finds():
 
     def loss(change):
         own = prior * np.exp(change)
-        logits = -own.sum() * np.log(distances @ own / own.sum() + trust.NEAREST)
-        pull = trust.BALANCE_PRIORS[True] * np.sum((change - change.mean()) ** 2)
-        pull += trust.LEVEL_PRIOR * 3 * change.mean() ** 2
+        logits = -own.sum() * np.log(distances @ own / own.sum() + view_weights.NEAREST)
+        pull = view_weights.BALANCE_PRIORS[True] * np.sum((change - change.mean()) ** 2)
+        pull += view_weights.LEVEL_PRIOR * 3 * change.mean() ** 2
         return pull / 2 - log_softmax(logits, axis=1)[np.arange(80), labels].sum()
 
-    found = trust.fit_trust(
+    found = view_weights.fit_weights(
         distances,
         candidates=np.ones((80, 4), bool),
         labels=labels,
-        weights=np.ones(80),
+        row_weights=np.ones(80),
         prior=prior,
         strict=True,
     )
@@ -51,7 +50,9 @@ def test_one_more_condition_matches_a_simulation(groups):
     fewer, more = (
         np.corrcoef(test, np.mean(known[:n], axis=0))[0, 1] for n in (groups, groups + 1)
     )
-    assert limits._with_one_more(np.array(fewer), np.array(groups)) == pytest.approx(more, abs=0.01)
+    assert novelty._with_one_more(np.array(fewer), np.array(groups)) == pytest.approx(
+        more, abs=0.01
+    )
 
 
 @pytest.mark.parametrize("seed", range(10))
@@ -66,7 +67,7 @@ def test_strict_folds_never_split_a_recording_and_weak_ones_keep_each_label(seed
     assert all(set(labels[~fold]) == {0, 1, 2} for fold in weak_folds(origins))
 
 
-def test_a_view_that_fails_across_conditions_loses_trust():
+def test_a_view_that_fails_across_conditions_loses_weight():
     random = np.random.default_rng(0)
     recordings = np.repeat(np.arange(24), 3)
     labels, conditions = recordings % 6, recordings // 6
@@ -79,7 +80,7 @@ def test_a_view_that_fails_across_conditions_loses_trust():
         for name, values in (("lasting", lasting), ("passing", passing))
     ]
     head = fit_head(views, Origins(labels, recordings, conditions, 0 * labels))
-    assert head.trust[0] > 1.5 * head.trust[1]
+    assert head.weights[0] > 1.5 * head.weights[1]
 
 
 @pytest.mark.parametrize("is_curve", [True, False], ids=["curves", "embedding"])
@@ -101,7 +102,7 @@ def test_any_ragged_grid_gives_a_finite_head_that_knows_its_own_examples(seed, i
         views.append(View(name, values, 4, is_curve=is_curve))
     head = fit_head(views, Origins(labels, recordings, conditions, specimens))
     for row in range(0, len(labels), 3):
-        answer = head.weigh([points[row : row + 1] for points in head.place(views)])
+        answer = head.score([points[row : row + 1] for points in head.place(views)])
         assert 0 <= answer.novelty <= 1
         assert answer.probabilities.sum() == pytest.approx(1)
         assert answer.probabilities.argmax() == labels[row]

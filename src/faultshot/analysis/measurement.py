@@ -5,8 +5,6 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 
-from numpy.lib.stride_tricks import sliding_window_view
-
 from faultshot.analysis.indicators import Indicators, measure_indicators
 from faultshot.analysis.profile import Profile, profile_of
 from faultshot.analysis.speed import Speed, find_speed
@@ -15,9 +13,7 @@ from faultshot.recordings import Entry, Problem, Recording, match_channels, scre
 from faultshot.signals.angular import even_out_speed
 from faultshot.signals.demodulation import Spectra, analyse
 from faultshot.signals.rotation import SpeedSource
-from faultshot.signals.spectra import amplitude_spectrum
 from faultshot.signals.speed import Rotation, find_rotation
-from faultshot.signals.windows import standardise
 
 BLOCK_SECONDS = 10
 """Long enough to resolve fault lines, and short enough to tell when a fault began."""
@@ -27,7 +23,6 @@ LONGEST_BLOCK_SECONDS = 120
 """This bounds the memory that a block takes. It holds `BLOCK_TURNS` at 15 rpm."""
 FEWEST_TURNS = 10
 """With fewer turns, orders are resolved more coarsely than 0.1."""
-TONE_SECONDS = 2
 
 
 @dataclass(frozen=True, eq=False)
@@ -103,16 +98,6 @@ class Measurement:
     def profile(self) -> Profile:
         """The first channel's spectra, thinned for plots."""
         return profile_of(self.summary)
-
-    @cached_property
-    def tones(self) -> tuple[float, ...]:
-        """The share of each channel's power that its strongest line holds."""
-        rate = self.recording.sample_rate
-        signal = standardise(self.recording.signal[:, : round(TONE_SECONDS * rate)])
-        segment = max(16, round(TONE_SECONDS * rate / 8))
-        power = amplitude_spectrum(signal, sample_rate=rate, segment=segment).values ** 2
-        lines = sliding_window_view(power, 4, axis=1).sum(axis=2)  # The width of a Hann peak.
-        return tuple((lines.max(axis=1) / (power.sum(axis=1) + 1e-12)).tolist())
 
     def with_channels(self, channels: tuple[str, ...]) -> "Measurement":
         return replace(self, recording=match_channels(self.recording, channels))

@@ -7,6 +7,7 @@ import typer
 
 from faultshot.cli import options
 from faultshot.cli.terminal import Skips, counted, print_json, progress, say, show, table, text
+from faultshot.cli.train import Healthy
 from faultshot.errors import UsageError
 
 if TYPE_CHECKING:
@@ -28,6 +29,7 @@ def enroll(
         list[str] | None,
         typer.Option(metavar="NAME", help="Take back an example by id or file, or a whole label."),
     ] = None,
+    healthy: Healthy = None,
     listing: Annotated[bool, typer.Option("--list", help="List the enrolled examples.")] = False,
     as_json: options.AsJson = False,
     force: options.Force = False,
@@ -39,11 +41,11 @@ def enroll(
     from faultshot.model.model import load
     from faultshot.model.storage import locked
 
-    if not (sources or remove or listing):
-        raise UsageError("Name recordings to add, or pass --list or --remove.")
+    if not (sources or remove or healthy or listing):
+        raise UsageError("Name recordings to add, or pass --list, --remove or --healthy.")
     skips = Skips()
     model = load(path, device=device)
-    if sources or remove:
+    if sources or remove or healthy:
         target = output or path
         with locked(target):
             in_place = target.resolve() == path.resolve()
@@ -61,6 +63,8 @@ def enroll(
                 if sources
                 else []
             )
+            if healthy:
+                model.sound_labels = healthy
             model.save(target)
         if removed:
             say(f"Took back {', '.join(example.file for example in removed)}.")

@@ -7,8 +7,16 @@ import typer
 
 from faultshot.cli import options
 from faultshot.cli.terminal import Skips, counted, progress, say
-from faultshot.labels import is_healthy
 from faultshot.methods import DEFAULT_METHOD, METHODS
+
+Healthy = Annotated[
+    list[str] | None,
+    typer.Option(
+        metavar="LABEL",
+        help="A label of the sound machine; repeat it for several. It decides severity.",
+        show_default="labels such as healthy or normal",
+    ),
+]
 
 
 @options.with_columns
@@ -21,6 +29,7 @@ def train(
             metavar="M", help=f"One of {', '.join(METHODS)}.", show_default=DEFAULT_METHOD
         ),
     ] = None,
+    healthy: Healthy = None,
     encoder: Annotated[
         Path | None,
         typer.Option(metavar="MODEL", help="Use this model's network, and train none."),
@@ -41,6 +50,7 @@ def train(
     model = training.train(
         sources,
         method=method,
+        healthy=healthy or (),
         window=window,
         episodes=episodes,
         seed=seed,
@@ -59,7 +69,9 @@ def train(
         f"{counted(len(model.examples), 'recording')} of {', '.join(model.labels)}."
     )
     if len(model.labels) == 1:
-        say("With one label, it tells familiar from unknown. Enrol faults as you meet them.")
-    elif not any(map(is_healthy, model.labels)):
-        say("No label reads as healthy. Name the sound state so, for a stricter all-clear.")
+        say(
+            "With one label, it is a baseline: it tells a repeat from a change. Enrol faults later."
+        )
+    elif not model.sound_labels:
+        say("No label reads as healthy, so verdicts have no severity. Name one with `healthy`.")
     skips.finish()

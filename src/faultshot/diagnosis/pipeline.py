@@ -15,7 +15,7 @@ from faultshot.errors import InputError
 from faultshot.findings import Detection
 from faultshot.parallel import Workers, one_blas_thread
 from faultshot.physics.detectors import detect
-from faultshot.recordings import Entry, Source, resolve
+from faultshot.recordings import Entry, Recording, Source, resolve
 
 
 class Classifier(Protocol):
@@ -26,6 +26,9 @@ class Classifier(Protocol):
 
     @property
     def window_seconds(self) -> float: ...
+
+    def described(self, recording: Recording) -> Recording:
+        """The recording, with what the model knows of the machine where it says nothing."""
 
     def answer(self, block: Measurement, detection: Detection) -> ModelAnswer: ...
 
@@ -56,6 +59,7 @@ def diagnose_entry(model: Classifier | None, entry: Entry) -> Diagnosis:
     blocks = read_blocks(entry)
     if model:
         blocks = read_blocks(entry, channels=model.channels, window_seconds=model.window_seconds)
+        blocks = map(model.described, blocks)
     try:
         with one_blas_thread():
             parts = [diagnose_block(model, measure(block)) for block in blocks]

@@ -1,33 +1,21 @@
 """Comparing methods on a user's own recordings."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
-from itertools import product
+from dataclasses import replace
 
 from faultshot.errors import InputError, UsageError
-from faultshot.evaluation.results import Evaluation, MethodResult, Outcome
-from faultshot.evaluation.splits import SPLITS, Fold, choose_folds, recording_numbers
+from faultshot.evaluation.fold_runs import Plan, run_folds
+from faultshot.evaluation.results import Evaluation, MethodResult
+from faultshot.evaluation.splits import SPLITS, choose_folds, recording_numbers
 from faultshot.methods import DEFAULT_METHOD
+from faultshot.methods.base import Budget
 from faultshot.methods.recipe import Recipe, default_settings
-from faultshot.model.examples import speed_steps
+from faultshot.model.conditions import speed_steps
 from faultshot.model.labelled import Skip, read_labelled, warn
-from faultshot.model.training import train
-from faultshot.parallel import Workers, one_blas_thread, one_torch_thread
+from faultshot.model.training import check_numbers, choose_layout, same_channels, window_seconds
+from faultshot.parallel import Workers
 from faultshot.progress import Progress, silent
 from faultshot.recordings import Entry, Source, resolve
-
-
-@dataclass(frozen=True)
-class _Plan:
-    """What every fold shares."""
-
-    entries: Sequence[Entry]
-    recordings: Sequence[int]
-    settings: Mapping[str, Mapping[str, object]]
-    window: int | None
-    episodes: int | None
-    seed: int
-    device: str
 
 
 def evaluate(
@@ -52,6 +40,7 @@ def evaluate(
     Each fold tests one condition, or one specimen or recording of each label, and trains on the
     rest; `train_on_one` turns that round. A setting goes to the methods that have it.
     """
+    check_numbers(window, episodes, seed)
     names = list(dict.fromkeys([methods] if isinstance(methods, str) else methods))
     own_settings = share_settings(names, settings or {})
     workers = Workers(jobs, scheduler)
@@ -62,26 +51,31 @@ def evaluate(
             on_skip(reason)
         notes[reason] = None
 
-    materials = read_labelled(resolve(source, **columns), progress=progress, on_skip=skip)
+    entries = resolve(source, **columns)
+    seconds = window_seconds(entries, window)
+    materials = read_labelled(entries, window_seconds=seconds, progress=progress, on_skip=skip)
+    channels, materials = same_channels(materials, skip)
     entries = [material.entry for material in materials]
     recordings = recording_numbers(entries, [material.digest for material in materials])
     if not any(entry.condition for entry in entries):
         entries = _by_speed(entries, [material.blocks[0].rpm for material in materials])
-    del materials
     if len({entry.label for entry in entries}) < 2:
         raise InputError("An evaluation needs usable recordings of two labels or more.")
     split, folds = choose_folds(entries, recordings, split, train_on_one=train_on_one)
 
-    plan = _Plan(entries, recordings, own_settings, window, episodes, seed, device)
-    tasks = list(product(names, folds))
-    outcomes: dict[str, list[Outcome]] = {name: [] for name in names}
-    done = progress(workers.map(_run, plan, tasks), total=len(tasks), description="Folds")
-    for (name, _), (found, skipped) in zip(tasks, done, strict=True):
-        outcomes[name] += found
-        for reason in skipped:
-            skip(reason)
-    if empty := [name for name in names if not outcomes[name]]:
-        raise InputError(f"No test recording could be used by {empty[0]}. {next(iter(notes))}")
+    materials = [replace(own, entry=entry) for own, entry in zip(materials, entries, strict=True)]
+    outcomes = {}
+    for name in names:
+        recipe = Recipe.of(name, own_settings[name])
+        try:
+            layout, usable = choose_layout(materials, recipe, window, skip)
+        except InputError as error:
+            raise InputError(" ".join([*list(notes)[:1], str(error)])) from error
+        by_place = {place: own for place, own in enumerate(materials) if own in usable}
+        plan = Plan(recipe, layout, channels, Budget(episodes, seed, device), by_place, recordings)
+        outcomes[name] = run_folds(plan, folds, workers, progress, skip)
+        if not outcomes[name]:
+            raise InputError(f"No test recording could be used by {name}. {next(iter(notes))}")
 
     labels = tuple(sorted({str(entry.label) for entry in entries}))
     tested = {place for fold in folds for place in fold.test}
@@ -121,49 +115,3 @@ def share_settings(
             f"None of {', '.join(methods)} has the setting {', '.join(sorted(unknown))}."
         )
     return shared
-
-
-def _run(plan: _Plan, task: tuple[str, Fold]) -> tuple[list[Outcome], list[str]]:
-    """The outcomes of one method on one fold, and why any recording was left out."""
-    method, fold = task
-    with one_torch_thread() if Recipe.of(method).network else one_blas_thread():
-        return _train_and_test(plan, method, fold)
-
-
-def _train_and_test(plan: _Plan, method: str, fold: Fold) -> tuple[list[Outcome], list[str]]:
-    skipped: list[str] = []
-    try:
-        model = train(
-            [plan.entries[place] for place in fold.train],
-            method=method,
-            window=plan.window,
-            episodes=plan.episodes,
-            seed=plan.seed,
-            device=plan.device,
-            settings=plan.settings[method],
-            on_skip=skipped.append,
-        )
-    except InputError as error:
-        raise InputError(" ".join([*skipped[:1], str(error)])) from error
-    tests = [plan.entries[place] for place in fold.test]
-    outcomes = []
-    for place, entry, answer in zip(fold.test, tests, model.diagnose(tests, jobs=1), strict=True):
-        if answer.status == "unusable":
-            skipped.append(f"{entry.file} was not tested by {method}: {answer.reason}")
-            continue
-        likeliest = max(answer.probabilities, key=lambda label: answer.probabilities[label])
-        outcomes.append(
-            Outcome(
-                file=entry.file,
-                recording=plan.recordings[place],
-                fold=fold.name,
-                label=str(entry.label),
-                condition=entry.condition,
-                status=answer.status,
-                verdict=answer.verdict,
-                likeliest=likeliest,
-                confidence=answer.probabilities[likeliest],
-                novelty=answer.novelty or 0,
-            )
-        )
-    return outcomes, skipped

@@ -1,6 +1,6 @@
 """What an evaluation found: an outcome for each test recording, and the tables made from them."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass
 from functools import cached_property
 from typing import Any
@@ -63,13 +63,26 @@ class MethodResult:
         np.add.at(counts, (truth, verdicts), 1)
         return counts
 
-    def accuracy_by_condition(self) -> dict[str, float]:
-        hits: dict[str, list[bool]] = {}
+    def by_condition(self) -> dict[str, dict[str, float]]:
+        """For each condition: its `tests`, and the shares accuracy, right, wrong and withheld."""
+        groups: dict[str, list[Outcome]] = {}
         for outcome in self.outcomes:
-            hits.setdefault(outcome.condition or "not given", []).append(
-                outcome.likeliest == outcome.label
-            )
-        return {condition: float(np.mean(own)) for condition, own in hits.items()}
+            groups.setdefault(outcome.condition or "not given", []).append(outcome)
+        return {condition: _shares(own) for condition, own in groups.items()}
+
+    def by_label(self) -> dict[str, dict[str, float]]:
+        """For each tested label: the same, with the precision and F1 of the likeliest label."""
+        rows = {}
+        for label in sorted({outcome.label for outcome in self.outcomes}):
+            row = _shares([outcome for outcome in self.outcomes if outcome.label == label])
+            hits = row["accuracy"] * row["tests"]
+            chosen = sum(outcome.likeliest == label for outcome in self.outcomes)
+            scores = {"precision": hits / max(chosen, 1), "f1": 2 * hits / (row["tests"] + chosen)}
+            rows[label] = row | scores
+        return rows
+
+    def accuracy_by_condition(self) -> dict[str, float]:
+        return {condition: row["accuracy"] for condition, row in self.by_condition().items()}
 
     def reliability(self) -> list[ReliabilityBin]:
         """The tenths of confidence that hold any outcome."""
@@ -90,6 +103,8 @@ class MethodResult:
             "labels": list(self.labels),
             "confusion": self.confusion().tolist(),
             "accuracy_by_condition": self.accuracy_by_condition(),
+            "by_condition": self.by_condition(),
+            "by_label": self.by_label(),
             "outcomes": [asdict(outcome) for outcome in self.outcomes],
         }
 
@@ -121,3 +136,13 @@ class Evaluation:
             "notes": list(self.notes),
         }
         return [{"method": r.method} | shared | r.to_json() for r in self.results]
+
+
+def _shares(outcomes: Sequence[Outcome]) -> dict[str, float]:
+    each = {
+        "accuracy": [o.likeliest == o.label for o in outcomes],
+        "right": [o.verdict == o.label for o in outcomes],
+        "wrong": [o.verdict not in (o.label, None) for o in outcomes],
+        "withheld": [o.verdict is None for o in outcomes],
+    }
+    return {"tests": len(outcomes)} | {name: float(np.mean(own)) for name, own in each.items()}

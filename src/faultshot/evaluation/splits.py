@@ -84,7 +84,7 @@ def choose_folds(
         raise InputError(
             f"No label has two {wanted} in separate files, so none can be held out. "
             + (
-                f"Add a {split} column, or choose another --split."
+                f"Add a {split} column, or choose another `split`."
                 if wanted != "recordings"
                 else "Add recordings."
             )

@@ -1,6 +1,6 @@
 """The default method: spectra in Hz and in shaft orders, with nothing to train."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,18 +8,32 @@ from scipy import fft
 
 from faultshot.arrays import FloatArray
 from faultshot.errors import UsageError
+from faultshot.methods import spectral_features as measured
 from faultshot.methods.base import Budget, Layout, Tensors, TrainingSet
-from faultshot.methods.spectral_features import BANDS, FRAME, PAIRS, measure, part_sizes
+from faultshot.methods.spectral_features import blurs, detail
 from faultshot.methods.views import View
 from faultshot.signals.rotation import Rotation
 from faultshot.signals.spectra import rebin
 
-SHORTEST_WINDOW = 2 * FRAME
-USABLE_BAND = 0.8
-"""Above this share of the band, a spectrum shows the instrument's anti-alias filter."""
-DETAIL_TRUST = {1: 1.0, 2: 1.5, 4: 2.5, 8: 1.5, 16: 1.3}
-"""For each width of resonance, in bins of the floor. No one width serves every machine."""
-SIGNATURE = ("resonances 4", "resonances 8", "resonances 16")
+SHORTEST_SECONDS = 0.1
+"""The shortest capture that wireless sensors make, and the shortest default window."""
+WEIGHTS = {
+    "shape": 1.5,
+    "resonances 1": 1.7,
+    "resonances 2": 1.8,
+    "resonances 4": 3.3,
+    "resonances 8": 1.6,
+    "resonances 16": 1.0,
+    "power": 0.4,
+    "lines": 1.2,
+    "coupling": 1.4,
+    "orders": 1.7,
+    "envelope": 0.5,
+    "envelope lines": 1.7,
+    "envelope shape": 0.7,
+}
+"""The starting weight of each view, from a softmax regression on five public rigs. With any one
+rig left out, most move by less than a third. Their sum sets how sharp the probabilities are."""
 
 
 @dataclass(frozen=True)
@@ -32,52 +46,48 @@ class Settings:
 
 @dataclass(frozen=True)
 class SpectralEncoder:
-    """Measures windows, and cuts the measurements into views."""
+    """Measures windows, and turns the measurements into views."""
 
     layout: Layout
 
+    @property
+    def versions(self) -> Mapping[str, int]:
+        return measured.VERSIONS
+
     def features(self, windows: FloatArray, rotations: Sequence[Rotation] | None) -> FloatArray:
-        return measure(windows, rotations, sample_rate=self.layout.sample_rate)
+        return measured.measure(windows, rotations, sample_rate=self.layout.sample_rate)
+
+    def parts(self, features: FloatArray) -> dict[str, FloatArray]:
+        return measured.split(features, self.layout.window)
 
     def views(self, features: FloatArray, band: float) -> list[View]:
-        sizes = part_sizes(self.layout.window)
-        ends = np.cumsum(list(sizes.values()))
-        parts = dict(zip(sizes, np.split(features, ends[:-1], axis=1), strict=True))
-        share = USABLE_BAND * band
-        floor, lines, quiet = (
-            parts[name][:, : fft.prev_fast_len(max(8, int(share * sizes[name])), real=True)]
-            for name in ("floor", "lines", "quiet")
+        parts, share = self.parts(features), measured.USABLE_BAND * band
+        floor, lines = (
+            own[:, : fft.prev_fast_len(max(8, int(share * own.shape[1])), real=True)]
+            for own in (parts["floor"], parts["lines"])
         )
-        widths = (1, 2, 4, 8, 16, 32, 64)
-        blurred = dict(zip(widths, _blurs(floor, widths), strict=True))
         power = rebin(np.exp(lines), np.linspace(0, lines.shape[1], lines.shape[1] // 6 + 2))
-        coupling = _level(parts["coupling"][:, PAIRS[1] < max(3, share * BANDS)])
-        curves = [
-            ("shape", _level(blurred[4][:, ::4]), 0.8),
-            *(
-                (f"resonances {width}", blurred[width] - blurred[4 * width], trust)
-                for width, trust in DETAIL_TRUST.items()
-            ),
-            ("quiet spectrum", _detail(quiet, 4), 1.2),
-            ("power", _level(np.log(power)), 0.8),
-            ("lines", _detail(lines, 32), 1.0),
-            ("coupling", coupling / (np.linalg.norm(coupling, axis=1, keepdims=True) + 1e-9), 1.7),
-            ("orders", _detail(parts["orders"], 12), 2.0),
-            ("envelope", parts["envelope"][:, : round(band * 4) * sizes["envelope"] // 4], 0.8),
-        ]
-        return [
-            View(name, values, trust, is_curve=True, is_signature=name in SIGNATURE)
-            for name, values, trust in curves
-            if values.shape[1]
-        ]
+        coupling = _centred(
+            parts["coupling"][:, measured.PAIRS[1] < max(3, share * measured.BANDS)]
+        )
+        curves = {
+            **_floor_views(floor),
+            "power": _centred(np.log(power)),
+            "lines": detail(lines, 32),
+            "coupling": coupling / (np.linalg.norm(coupling, axis=1, keepdims=True) + 1e-9),
+            "orders": detail(parts["orders"], 12),
+            **_envelope_views(parts["envelope"], round(band * measured.ENVELOPES)),
+        }
+        return [View(name, values, WEIGHTS[name], is_curve=True) for name, values in curves.items()]
 
     def tensors(self) -> Tensors:
         return {}
 
 
 def default_window(sample_rate: float, shortest: int) -> int:
-    """One second: a dozen turns of even a slow shaft."""
-    return max(round(sample_rate), SHORTEST_WINDOW)
+    """One second, which is a dozen turns of even a slow shaft, or all of a shorter capture."""
+    window = min(round(sample_rate), max(shortest, int(SHORTEST_SECONDS * sample_rate)))
+    return max(window, measured.SHORTEST_WINDOW)
 
 
 def fit(data: TrainingSet, settings: Settings, budget: Budget) -> SpectralEncoder:
@@ -86,27 +96,41 @@ def fit(data: TrainingSet, settings: Settings, budget: Budget) -> SpectralEncode
 
 
 def restore(layout: Layout, settings: Settings, tensors: Tensors, device: str) -> SpectralEncoder:
-    if layout.window < SHORTEST_WINDOW:
+    if layout.window < measured.SHORTEST_WINDOW:
         raise UsageError(
             f"A window of {layout.window} samples is too short for this method. "
-            f"Use --window {SHORTEST_WINDOW} or more."
+            f"Set `window` to {measured.SHORTEST_WINDOW} or more."
         )
     return SpectralEncoder(layout)
 
 
-def _blurs(curves: FloatArray, widths: Sequence[float]) -> FloatArray:
-    """(widths, n, d): Gaussian blurs of (n, d) with mirrored ends, which are products of DCTs."""
-    angles = np.arange(curves.shape[1]) * np.pi / curves.shape[1]
-    gains = np.exp(-np.minimum(np.outer(widths, angles) ** 2 / 2, 30)).astype(np.float32)
-    blurred: FloatArray = fft.idct(fft.dct(curves) * gains[:, None])
-    return blurred
+def _floor_views(floor: FloatArray) -> dict[str, FloatArray]:
+    """The broad shape, and the resonances at five widths, since no width serves every machine."""
+    widths = (1, 2, 4, 8, 16, 32, 64)
+    blurred = dict(zip(widths, blurs(floor, widths), strict=True))
+    views = {"shape": _centred(blurred[4][:, ::4])}
+    for width in widths[:-2]:
+        # A blurred curve needs fewer points, and the head's cost grows with their number.
+        ripple = (blurred[width] - blurred[4 * width])[:, :: max(1, width // 2)]
+        # Narrow peaks are often tones that move with the speed, so their height is limited.
+        limited = np.tanh(ripple / (ripple.std(axis=1, keepdims=True) + 1e-9))
+        views[f"resonances {width}"] = limited if width < 8 else ripple
+    return views
 
 
-def _detail(curves: FloatArray, width: float) -> FloatArray:
-    detail: FloatArray = curves - _blurs(curves, [width])[0]
-    return detail
+def _envelope_views(envelope: FloatArray, bands: int) -> dict[str, FloatArray]:
+    """The rhythm of impacts in the lowest `bands`: whole, as lines up to order 5, and blurred."""
+    if not bands:
+        return {}
+    each = envelope.reshape(len(envelope), measured.ENVELOPES, -1)[:, :bands]
+    low = each[:, : measured.ENVELOPES - 1, :80].mean(axis=1)
+    return {
+        "envelope": each.reshape(len(each), -1),
+        "envelope lines": detail(low, 16),
+        "envelope shape": blurs(each, [16])[0][..., ::8].reshape(len(each), -1),
+    }
 
 
-def _level(curves: FloatArray) -> FloatArray:
-    levelled: FloatArray = curves - curves.mean(axis=1, keepdims=True)
-    return levelled
+def _centred(curves: FloatArray) -> FloatArray:
+    centred: FloatArray = curves - curves.mean(axis=1, keepdims=True)
+    return centred

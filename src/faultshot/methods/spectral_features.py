@@ -1,4 +1,4 @@
-"""What the `spectral` method measures in a window: three parts in Hz, and two in shaft orders."""
+"""What the `spectral` method measures in a window: four parts in Hz, and two in shaft orders."""
 
 import math
 from collections.abc import Sequence
@@ -13,6 +13,13 @@ from faultshot.arrays import FloatArray
 from faultshot.signals.rotation import Rotation
 from faultshot.signals.spectra import Spectrum, order_spectrum, rebin
 
+VERSIONS = {"floor": 1, "lines": 1, "quiet": 1, "coupling": 1, "orders": 1, "envelope": 1}
+"""Raise a part's version when its meaning changes: models then compute it again from their
+excerpts. Models of format 1 have no excerpts, so version 1 of each part must stay computable."""
+USABLE_BAND = 0.8
+"""Above this share of the band, a spectrum shows the instrument's anti-alias filter."""
+SHORTEST_WINDOW = 128
+"""Samples. It holds three frames with one bin for each of the `BANDS`."""
 BINS = 1024
 """Of the floor. The lines have twice as many."""
 FRAME = 256
@@ -37,11 +44,35 @@ def part_sizes(window: int) -> dict[str, int]:
     return {
         "floor": bins,
         "lines": 2 * bins,
-        "quiet": FRAME // 2,
+        "quiet": _frame(window) // 2,
         "coupling": len(PAIRS[0]),
         "orders": len(ORDER_EDGES) - 1,
         "envelope": ENVELOPES * (len(ENVELOPE_EDGES) - 1),
     }
+
+
+def split(features: FloatArray, window: int) -> dict[str, FloatArray]:
+    """(..., columns) of `measure` as its named parts."""
+    sizes = part_sizes(window)
+    ends = np.cumsum(list(sizes.values()))
+    return dict(zip(sizes, np.split(features, ends[:-1], axis=-1), strict=True))
+
+
+def blurs(curves: FloatArray, widths: Sequence[float]) -> FloatArray:
+    """(widths, ..., d): Gaussian blurs of (..., d) with mirrored ends.
+
+    As products of DCTs, all widths together cost less than one wide `gaussian_filter1d`.
+    """
+    angles = np.arange(curves.shape[-1]) * np.pi / curves.shape[-1]
+    gains = np.exp(-np.minimum(np.outer(widths, angles) ** 2 / 2, 30)).astype(np.float32)
+    blurred: FloatArray = fft.idct(fft.dct(curves)[..., None, :] * gains)
+    return np.moveaxis(blurred, -2, 0)
+
+
+def detail(curves: FloatArray, width: float) -> FloatArray:
+    """What is left of (..., d) when its blur of `width` bins is taken away."""
+    rest: FloatArray = curves - blurs(curves, [width])[0]
+    return rest
 
 
 def measure(
@@ -68,6 +99,11 @@ def measure(
     return np.hstack([floor, lines, *_short_time(windows), tracked], dtype=np.float32)
 
 
+def _frame(window: int) -> int:
+    """`FRAME`, or the longest power of two of which a short window holds two."""
+    return min(FRAME, 1 << (window.bit_length() - 2))
+
+
 @lru_cache(maxsize=8)
 def _taper(samples: int, *, share: float) -> FloatArray:
     """A Tukey window, of which `share` is curved."""
@@ -86,9 +122,10 @@ def _power(spectrum: FloatArray) -> FloatArray:
 
 def _short_time(windows: FloatArray) -> tuple[FloatArray, FloatArray]:
     """The spectrum between impacts, and the correlation in time of each two bands' loudness."""
-    frames = sliding_window_view(windows, FRAME, axis=-1)[:, :: FRAME // 2]
-    power = _power(fft.rfft(frames * _taper(FRAME, share=1))[..., 1:])
-    gather = np.repeat(np.eye(BANDS, dtype=np.float32), FRAME // 2 // BANDS, axis=0)
+    frame = _frame(windows.shape[-1])
+    frames = sliding_window_view(windows, frame, axis=-1)[:, :: frame // 2]
+    power = _power(fft.rfft(frames * _taper(frame, share=1))[..., 1:])
+    gather = np.repeat(np.eye(BANDS, dtype=np.float32), frame // 2 // BANDS, axis=0)
     loudness = np.log(power @ gather)
     loudness -= loudness.mean(axis=1, keepdims=True)
     loudness /= np.linalg.norm(loudness, axis=1, keepdims=True) + _TINY

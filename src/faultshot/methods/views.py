@@ -1,6 +1,6 @@
 """The form in which embeddings reach the head: one or more views, each compared by itself."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
@@ -16,19 +16,24 @@ class View:
     name: str
     values: FloatArray
     """(n, d). A row is NaN where its window lacks this view."""
-    trust: float
-    """How far the view counts before any held-out example has spoken."""
+    weight: float
+    """How much the view counts, until held-out examples show how well it does."""
     is_curve: bool = False
-    """Whether the columns lie along an axis, and only the curve's form matters, not its depth."""
-    is_signature: bool = False
-    """Whether it is alike on one machine in any state, and unrelated between machines."""
+    """Whether the columns lie along an axis. Curves are compared by their cosine."""
 
 
 class ViewEncoder(Protocol):
     """An encoder as the model uses it."""
 
+    @property
+    def versions(self) -> Mapping[str, int]:
+        """The name and version of each part of the features, as a model's file records them."""
+
     def features(self, windows: FloatArray, rotations: Sequence[Rotation] | None) -> FloatArray:
         """Standardised (n, window) to (n, d), which may be averaged over windows and stored."""
+
+    def parts(self, features: FloatArray) -> dict[str, FloatArray]:
+        """(..., d) cut into the parts that `versions` names, in that order."""
 
     def views(self, features: FloatArray, band: float) -> list[View]:
         """Views of `features` that use only the share `band` of the frequencies."""
@@ -42,11 +47,18 @@ class NetworkViews:
 
     encoder: Encoder
 
+    @property
+    def versions(self) -> Mapping[str, int]:
+        return {"embedding": 1}
+
     def features(self, windows: FloatArray, rotations: Sequence[Rotation] | None) -> FloatArray:
         return self.encoder.embed(windows)
 
+    def parts(self, features: FloatArray) -> dict[str, FloatArray]:
+        return {"embedding": features}
+
     def views(self, features: FloatArray, band: float) -> list[View]:
-        return [View("embedding", features, trust=4)]
+        return [View("embedding", features, weight=4)]
 
     def tensors(self) -> Tensors:
         return self.encoder.tensors()

@@ -5,12 +5,16 @@ cover the states about evenly, the difference between the two sides' means is th
 """
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
 from faultshot.arrays import FloatArray
-from faultshot.model.examples import Example, same_speed
-from faultshot.recordings import label_key
+from faultshot.findings import Evidence
+from faultshot.model.conditions import same_name, same_speed
+from faultshot.model.examples import Example
+from faultshot.model.guards import Observation
+from faultshot.model.support import SupportSet
 
 
 def alignment_shift(prototypes: FloatArray, unlabelled: FloatArray) -> FloatArray:
@@ -19,23 +23,29 @@ def alignment_shift(prototypes: FloatArray, unlabelled: FloatArray) -> FloatArra
     return shift
 
 
-def companions(
-    examples: Sequence[Example], condition: str | None, rpm: float | None
-) -> list[Example]:
+def aligned(support: SupportSet, seen: Observation) -> tuple[Observation, list[Evidence]]:
+    """`seen`, shifted if its condition is known from enough unlabelled recordings alone."""
+    alike = _of_condition(support.unlabelled, seen)
+    if _of_condition(support.examples, seen) or len(alike) < max(2, len(support.labels)):
+        return seen, []
+    means = np.stack([example.embedded.clips.mean(axis=0) for example in alike])
+    shifted = seen.embedded.shifted(alignment_shift(support.prototypes, means))
+    text = (
+        f"Its condition was aligned by {len(alike)} unlabelled recordings. That holds only if "
+        "they cover the states about evenly."
+    )
+    evidence = Evidence("alignment", text, {"recordings": len(alike)})
+    return replace(seen, embedded=shifted), [evidence]
+
+
+def _of_condition(examples: Sequence[Example], seen: Observation) -> list[Example]:
     """The examples of a condition: by its name, or by speed where either has none."""
     return [
         example
         for example in examples
         if (
-            label_key(condition) == label_key(example.condition)
-            if condition and example.condition
-            else same_speed(rpm, example.rpm)
+            same_name(seen.condition, example.condition)
+            if seen.condition and example.condition
+            else same_speed(seen.rpm, example.rpm)
         )
     ]
-
-
-def shift_for(prototypes: FloatArray, alike: Sequence[Example]) -> FloatArray | None:
-    """The shift that these examples call for. None if they are too few to cover the states."""
-    if len(alike) < max(2, len(prototypes)):
-        return None
-    return alignment_shift(prototypes, np.stack([e.embedded.clips.mean(axis=0) for e in alike]))

@@ -1,65 +1,61 @@
 """What a model keeps of each labelled recording, and how it is taken from the file."""
 
 import hashlib
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 import numpy as np
 
 from faultshot.analysis.measurement import Measurement, measure, read_blocks
 from faultshot.analysis.profile import Profile
-from faultshot.arrays import FloatArray
 from faultshot.errors import InputError
-from faultshot.findings import SUSPECT, Detection
-from faultshot.methods.spectral import USABLE_BAND
+from faultshot.findings import Detection
+from faultshot.machine.description import MachineDescription
+from faultshot.methods.base import Layout
+from faultshot.model.excerpt import Excerpt
+from faultshot.model.fingerprint import Fingerprint
 from faultshot.model.frontend import Embedded, Frontend
+from faultshot.model.signs import Signs
 from faultshot.physics.detectors import detect
 from faultshot.recordings import Entry
-from faultshot.signals.spectra import amplitude_spectrum, rebin
-from faultshot.signals.windows import standardise
 
 MOST_BLOCKS = 4
 """Of a long recording, this many evenly spaced blocks are learned from: more add little."""
-MOST_CLIPS = 24
-MOST_SINGLES = 24
+MOST_ROWS = 24
+"""An example keeps this many clips at most, and as many single windows."""
 SHORT_ID = 8
 UNLABELLED = ""
 """The label of a recording that is kept only to align its condition."""
-SAME_SPEED = 0.05
-"""Where no condition is named, speeds within this share of each other are one condition."""
-BAND_SHARE = 1 / 128
-"""Of the sample rate: bands wide enough to be seen on a plot, and to be steady."""
 
 
 @dataclass(frozen=True, eq=False)
 class Example:
-    """One enrolled recording. Its signal is not kept."""
+    """One enrolled recording."""
 
     digest: str
     """SHA-256 of the samples and their rate, by which a recording is known under any name."""
     file: str
+    """Its path from the source that it was found in."""
     label: str
     condition: str | None
     specimen: str | None
     rpm: float | None
     seconds: float
-    levels: tuple[float, ...]
-    """The RMS of each channel."""
-    kurtoses: tuple[float, ...]
-    tones: tuple[float, ...]
-    """The share of each channel's power in its strongest line."""
-    units: tuple[str | None, ...]
-    lines: Mapping[str, float]
-    """From 0 to 1, how surely each fault's lines show. Empty where that could not be told."""
+    description: MachineDescription = field(repr=False)
+    signs: Signs = field(repr=False)
+    layout: Layout = field(repr=False)
+    """The sample rate and the window of `embedded` and `fingerprint`."""
     embedded: Embedded = field(repr=False)
+    fingerprint: Fingerprint = field(repr=False)
     profile: Profile = field(repr=False)
-    """Mean spectra of the first channel."""
-    bands: FloatArray = field(repr=False)
-    """Its `band_levels`."""
+    """Mean spectra of the first channel, for plots."""
+    excerpt: Excerpt | None = field(repr=False)
+    """None for an example from a model of format 1."""
 
     @property
     def id(self) -> str:
-        """What names it in `enroll --list` and `enroll --remove`."""
+        """The short name by which it is listed and removed."""
         return self.digest[:SHORT_ID]
 
 
@@ -71,6 +67,11 @@ class LabelledRecording:
     label: str
     digest: str
     blocks: tuple[Measurement, ...]
+
+    @cached_property
+    def detections(self) -> tuple[Detection, ...]:
+        """What the detectors find in each block."""
+        return tuple(detect(block.summary) for block in self.blocks)
 
 
 def read_material(
@@ -90,72 +91,56 @@ def read_material(
     prepared = tuple(map(measure, kept))
     for block in prepared:
         if block.reason:
-            part = " Choose a sound part with start and stop." * (len(prepared) > 1)
+            part = " Choose a usable part with `start` and `stop`." * (len(prepared) > 1)
             raise InputError(f"{entry.file}: {block.reason}{part}")
     return LabelledRecording(entry, entry.label or UNLABELLED, digest.hexdigest(), prepared)
 
 
-def make_example(material: LabelledRecording, frontend: Frontend) -> Example:
-    """Embed and summarise a recording that fits the frontend."""
-    blocks = material.blocks
-    parts = [frontend.embed(block) for block in blocks]
+def make_example(
+    labelled: LabelledRecording,
+    frontend: Frontend,
+    *,
+    detections: Sequence[Detection] | None = None,
+    embeddings: Sequence[Embedded] | None = None,
+) -> Example:
+    """Embed and summarise a recording that fits the frontend. Pass what is computed already."""
+    blocks, entry = labelled.blocks, labelled.entry
+    embeddings = embeddings or [frontend.embed(block) for block in blocks]
+    speeds = [block.rpm for block in blocks if block.rpm]
+    middle = blocks[(len(blocks) - 1) // 2]
+    return Example(
+        digest=labelled.digest,
+        file=entry.name,
+        label=labelled.label,
+        condition=entry.condition,
+        specimen=entry.specimen,
+        rpm=float(np.mean(speeds)) if speeds else None,
+        seconds=sum(block.recording.seconds for block in blocks),
+        description=middle.recording.description,
+        signs=Signs.of(blocks, detections or labelled.detections),
+        layout=frontend.layout,
+        embedded=_pooled(embeddings),
+        fingerprint=frontend.fingerprint(blocks, embeddings),
+        profile=middle.profile,
+        excerpt=Excerpt.of(middle, frontend.layout.seconds),
+    )
+
+
+def embedded_again(example: Example, frontend: Frontend) -> Example:
+    """The example with features that `frontend` computes from its excerpt."""
+    assert example.excerpt
+    embedded = frontend.embed(example.excerpt)
+    return replace(
+        example,
+        layout=frontend.layout,
+        embedded=_pooled([embedded]),
+        fingerprint=frontend.fingerprint([example.excerpt], [embedded]),
+    )
+
+
+def _pooled(parts: Sequence[Embedded]) -> Embedded:
     singles = np.concatenate([part.singles for part in parts])
     clips = np.concatenate([part.clips for part in parts])
     if not len(clips):
         clips = singles.mean(axis=0, keepdims=True)
-    speeds = [block.rpm for block in blocks if block.rpm]
-    patterns = [lines for block in blocks if (lines := seen_lines(detect(block.summary)))]
-    figures = [[(own.rms, own.kurtosis or 3) for own in block.indicators] for block in blocks]
-    levels, kurtoses = np.mean(figures, axis=0).T
-    middle = blocks[len(blocks) // 2]
-    return Example(
-        digest=material.digest,
-        file=material.entry.file,
-        label=material.label,
-        condition=material.entry.condition,
-        specimen=material.entry.specimen,
-        rpm=float(np.mean(speeds)) if speeds else None,
-        seconds=sum(block.recording.seconds for block in blocks),
-        levels=tuple(levels.tolist()),
-        kurtoses=tuple(kurtoses.tolist()),
-        tones=tuple(np.max([block.tones for block in blocks], axis=0).tolist()),
-        units=middle.recording.units,
-        lines={
-            fault: float(np.mean([pattern[fault] for pattern in patterns]))
-            for fault in (patterns[0] if patterns else ())
-        },
-        embedded=Embedded(clips, singles).thinned(MOST_CLIPS, MOST_SINGLES),
-        profile=middle.profile,
-        bands=band_levels(middle, frontend.layout.sample_rate),
-    )
-
-
-def band_levels(block: Measurement, sample_rate: float) -> FloatArray:
-    """Decibels of the first channel in bands of `BAND_SHARE` x `sample_rate`, as far as it goes."""
-    recording = block.recording
-    frame = round(8 / BAND_SHARE * recording.sample_rate / sample_rate)
-    signal = standardise(recording.signal[0, : 32 * frame])
-    spectrum = amplitude_spectrum(signal, sample_rate=recording.sample_rate, segment=frame)
-    count = int(USABLE_BAND / 2 * min(1, recording.sample_rate / sample_rate) / BAND_SHARE)
-    edges = np.arange(count + 1) * BAND_SHARE * sample_rate / spectrum.step
-    levels: FloatArray = 10 * np.log10(rebin(spectrum.values**2, edges) + 1e-20)
-    return levels
-
-
-def same_speed(rpm: float | None, other: float | None, within: float = SAME_SPEED) -> bool:
-    return bool(rpm and other and abs(rpm / other - 1) <= within)
-
-
-def speed_steps(speeds: Sequence[float | None]) -> list[float | None]:
-    """For each speed, the lowest of those that count as one condition with it."""
-    steps: dict[float | None, float] = {}
-    first = 0.0
-    for rpm in sorted(filter(None, speeds)):
-        steps[rpm] = first = first if same_speed(rpm, first) else rpm
-    return [steps.get(rpm) for rpm in speeds]
-
-
-def seen_lines(detection: Detection) -> Mapping[str, float]:
-    """How surely each fault's lines show. Empty if none does, but one could have gone unseen."""
-    seen = max(detection.strengths.values(), default=0) >= SUSPECT
-    return detection.strengths if seen or not detection.blind else {}
+    return Embedded(clips, singles).thinned(MOST_ROWS, MOST_ROWS)

@@ -16,8 +16,8 @@ from faultshot.methods.network import NetworkEncoder
 from faultshot.methods.views import NetworkViews
 from faultshot.model.head import Head
 from faultshot.model.judgement import CONFIDENT, FAMILIAR
-from faultshot.model.limits import STEEPNESS
 from faultshot.model.model import Model
+from faultshot.model.novelty import STEEPNESS
 from faultshot.model.support import Scope
 from faultshot.model.view_weights import NEAREST
 
@@ -34,7 +34,7 @@ class _Whole(nn.Module):
         super().__init__()
         (space,) = head.spaces.values()
         self.encoder = encoder
-        self.gain, self.sharpness = float(space.gain[0]), float(head.trust.sum())
+        self.gain, self.sharpness = float(space.gain[0]), float(head.weights.sum())
         self.caution = head.caution
         constants = {
             "centre": space.centre,
@@ -99,23 +99,24 @@ def export(model: Model, path: str | os.PathLike[str]) -> None:
 
 
 def _exportable(model: Model) -> NetworkEncoder[nn.Module]:
-    viewer = model.support.frontend.encoder
-    if not (isinstance(viewer, NetworkViews) and isinstance(viewer.encoder, NetworkEncoder)):
+    views = model.support.frontend.encoder
+    if not (isinstance(views, NetworkViews) and isinstance(views.encoder, NetworkEncoder)):
         raise UsageError(
             f"A {model.method} model cannot be exported: it follows the shaft's speed and searches "
-            "for fault lines, which a fixed graph of windows cannot express. Train with --method "
-            "filterbank or adpcw for ONNX, or run faultshot itself, which needs no PyTorch for it."
+            "for fault lines, which a fixed graph of windows cannot express. Train with "
+            "`method=filterbank` or `method=adpcw` for ONNX, or run faultshot itself, which "
+            "needs no PyTorch for it."
         )
     if len(model.channels) > 1:
         raise UsageError(
             f"The model fuses {len(model.channels)} channels, and the ONNX input holds one. "
-            "Train it again with one --channel."
+            "Train it again with one `channel`."
         )
     if model.support.frontend.layout.rpm:
         raise UsageError("The ONNX input holds no speed. Train again without order_tracking.")
     if model.recipe.published:
         raise UsageError("Only the shared head is exported. Train again without head=published.")
-    return viewer.encoder
+    return views.encoder
 
 
 def _strip(graph: onnx.GraphProto) -> None:

@@ -1,6 +1,7 @@
-"""Which enrolled rows to hold out, to learn how the head fares on what it has not seen."""
+"""Which enrolled rows to hold out, to learn how the head does on rows that it has not seen."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -18,10 +19,16 @@ class Origins:
     conditions: IntArray
     specimens: IntArray
 
-    def groups(self, rows: BoolArray) -> IntArray:
-        """(labels,): how many pairs of a condition and a specimen each label has in `rows`."""
-        kinds = np.unique(np.stack([self.labels, self.conditions, self.specimens])[:, rows], axis=1)
-        return np.bincount(kinds[0], minlength=self.labels.max() + 1)
+    @cached_property
+    def groups(self) -> IntArray:
+        """(n,): one number for all rows of the same label, condition and specimen."""
+        keys = np.stack([self.labels, self.conditions, self.specimens], axis=1)
+        return np.unique(keys, axis=0, return_inverse=True)[1].ravel()
+
+    def group_counts(self, rows: BoolArray) -> IntArray:
+        """(labels,): how many groups each label has in `rows`."""
+        firsts = np.unique(self.groups[rows], return_index=True)[1]
+        return np.bincount(self.labels[rows][firsts], minlength=self.labels.max() + 1)
 
 
 def strict_folds(origins: Origins) -> list[BoolArray]:

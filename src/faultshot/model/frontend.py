@@ -1,15 +1,19 @@
 """From a block to embeddings: the sample rate is converted, and windows are cut and pooled."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import Protocol
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from faultshot.analysis.measurement import Measurement
 from faultshot.arrays import FloatArray
 from faultshot.methods.base import Layout
+from faultshot.methods.spectral import SpectralEncoder
+from faultshot.methods.spectral_features import SHORTEST_WINDOW
 from faultshot.methods.views import View, ViewEncoder
+from faultshot.model.fingerprint import Fingerprint
 from faultshot.recordings import Recording
 from faultshot.signals.angular import resample_by_angle
 from faultshot.signals.resampling import resample
@@ -26,6 +30,16 @@ LEAST_BAND = 0.1
 """With less of the model's band, too few bins are left to compare."""
 
 
+class Block(Protocol):
+    """A signal with its shaft's angle: a `Measurement`, or an example's excerpt."""
+
+    @property
+    def recording(self) -> Recording: ...
+
+    @property
+    def rotation(self) -> Rotation | None: ...
+
+
 @dataclass(frozen=True, eq=False)
 class Embedded:
     """A recording's embeddings, each (n, channels, d), in time order."""
@@ -34,6 +48,11 @@ class Embedded:
     """Means over the windows of a clip."""
     singles: FloatArray
     """Single windows, by which a recording shorter than a clip is judged."""
+
+    @property
+    def windows(self) -> FloatArray:
+        """A row for each window. Where a clip is one window, the clips are all that is kept."""
+        return self.singles if len(self.singles) else self.clips
 
     def shifted(self, shift: FloatArray) -> "Embedded":
         return Embedded(self.clips + shift, self.singles + shift)
@@ -58,7 +77,7 @@ class Frontend:
         """Windows in a clip."""
         return max(1, round(CLIP_SECONDS / self.layout.seconds))
 
-    def embed(self, block: Measurement) -> Embedded:
+    def embed(self, block: Block) -> Embedded:
         """The embeddings of a block that holds a window. One of under half a clip has no clips."""
         layout = self.layout
         signal = convert(block, layout)
@@ -79,6 +98,19 @@ class Frontend:
         clips = [part.mean(axis=0) for part in np.array_split(singles, count)]
         return Embedded(np.stack(clips), singles)
 
+    def fingerprint(self, blocks: Sequence[Block], each: Sequence[Embedded]) -> Fingerprint:
+        """The fingerprint of a recording's blocks, from `each` embedding if that is spectral."""
+        frontend = self
+        if not isinstance(self.encoder, SpectralEncoder):
+            rate, shortest = self.layout.sample_rate, min(length_at(b, self.layout) for b in blocks)
+            layout = replace(self.layout, window=min(shortest, round(rate)))
+            if layout.window < SHORTEST_WINDOW:
+                return Fingerprint.unknown(len(self.channels))
+            frontend = Frontend(SpectralEncoder(layout), layout, self.channels)
+            each = [frontend.embed(block) for block in blocks]
+        rows = np.concatenate([own.windows for own in each])
+        return Fingerprint.of(rows, frontend.layout.window)
+
     def tracked_window(self, window: FloatArray, rotation: Rotation) -> FloatArray:
         """A lone (channels, window) at the layout's speed, cut or mirrored to its length again."""
         layout = self.layout
@@ -97,13 +129,13 @@ class Frontend:
         """The views of (n, channels, d). Sensors on one machine repeat much of each other."""
         count = len(self.channels)
         return [
-            replace(view, name=f"{view.name} {number + 1}", trust=view.trust / count**0.5)
+            replace(view, name=f"{view.name} {number + 1}", weight=view.weight / count**0.5)
             for number in range(count)
             for view in self.encoder.views(rows[:, number], band)
         ]
 
 
-def convert(block: Measurement, layout: Layout) -> FloatArray:
+def convert(block: Block, layout: Layout) -> FloatArray:
     """The block's (channels, samples) at the layout's sample rate, and at its speed if any."""
     signal, rate = block.recording.signal, block.recording.sample_rate
     if layout.rpm and block.rotation:
@@ -123,7 +155,7 @@ def order_track(
     )
 
 
-def length_at(block: Measurement, layout: Layout) -> int:
+def length_at(block: Block, layout: Layout) -> int:
     """The samples that `convert` gives."""
     recording = block.recording
     if layout.rpm and block.rotation:
@@ -133,7 +165,7 @@ def length_at(block: Measurement, layout: Layout) -> int:
     return round(recording.seconds * layout.sample_rate)
 
 
-def why_unfit(block: Measurement, layout: Layout, *, least_band: float) -> str | None:
+def why_unfit(block: Block, layout: Layout, *, least_band: float) -> str | None:
     """Why a model of this layout cannot take the block, if it cannot."""
     rate = block.recording.sample_rate
     if rate < least_band * layout.sample_rate:
@@ -142,11 +174,11 @@ def why_unfit(block: Measurement, layout: Layout, *, least_band: float) -> str |
             f"{layout.sample_rate:g} Hz, or train a model on recordings at {rate:g} Hz."
         )
     if layout.rpm and not block.rotation:
-        return "Order tracking needs the shaft's speed. Pass --rpm or --tach-channel."
+        return "Order tracking needs the shaft's speed. Set `rpm` or `tach_channel`."
     if (samples := length_at(block, layout)) < layout.window:
         return (
             f"It is shorter than the model's window: {samples} samples against {layout.window} "
-            f"({layout.seconds:.3g} s). Record for longer, or train with a smaller --window."
+            f"({layout.seconds:.3g} s). Record for longer, or train with a smaller `window`."
         )
     return None
 

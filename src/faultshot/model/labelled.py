@@ -1,19 +1,19 @@
 """Which labelled recordings are fit to be learned from."""
 
 import warnings
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 
-from faultshot.errors import FaultshotWarning, InputError
+from faultshot.errors import FaultshotWarning, InputError, UsageError
 from faultshot.methods.base import Layout
 from faultshot.model.examples import LabelledRecording, read_material
 from faultshot.model.frontend import NEARLY_ALL, why_unfit
 from faultshot.progress import Progress
-from faultshot.recordings import Entry
+from faultshot.recordings import Entry, label_key
 
 Skip = Callable[[str], None]
 """Takes the reason why a recording was left out."""
 _HOW_TO_LABEL = (
-    "Pass --label, add a label column to the manifest, or sort the files into a folder for each."
+    "Set `label`, add a label column to the manifest, or sort the files into a folder for each."
 )
 
 
@@ -68,3 +68,15 @@ def fitting(
         else:
             kept.append(material)
     return kept
+
+
+def named_labels(names: str | Sequence[str], labels: Collection[str]) -> set[str]:
+    """The labels that the setting `healthy` names, in whatever case and spacing."""
+    spelling = {label_key(label): label for label in labels}
+    keys = {label_key(str(name)): name for name in ([names] if isinstance(names, str) else names)}
+    if unknown := sorted(keys.keys() - spelling.keys()):
+        raise UsageError(
+            f"`healthy` names '{keys[unknown[0]]}', which no recording has as its label. "
+            f"The labels are: {', '.join(sorted(labels))}."
+        )
+    return {spelling[key] for key in keys}

@@ -5,23 +5,39 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from faultshot.analysis.measurement import Measurement
-from faultshot.arrays import FloatArray
 from faultshot.diagnosis.answer import ModelAnswer
-from faultshot.findings import Detection, Evidence, Finding
-from faultshot.labels import is_healthy
+from faultshot.findings import Detection, Evidence
 from faultshot.methods.recipe import Recipe
 from faultshot.methods.views import NetworkViews
-from faultshot.model import explanation
-from faultshot.model.alignment import companions, shift_for
-from faultshot.model.all_clear import check_all_clear
-from faultshot.model.examples import BAND_SHARE, band_levels, seen_lines
-from faultshot.model.frontend import LEAST_BAND, NEARLY_ALL, Embedded, why_unfit
-from faultshot.model.head import Weighing
-from faultshot.model.judgement import Judgement, by_lines, by_views, cross_check
+from faultshot.model import explanation, reporting
+from faultshot.model.alignment import aligned
+from faultshot.model.frontend import LEAST_BAND, NEARLY_ALL, Embedded, Frontend, why_unfit
+from faultshot.model.guards import GUARDS, Observation, new_finding
+from faultshot.model.judgement import FAMILIAR, UNLIKE_ALL, Judgement, by_lines, by_views
+from faultshot.model.ranking import Ranking, rank
+from faultshot.model.signs import Signs
 from faultshot.model.support import SupportSet
 from faultshot.model.view_weights import softmax
+from faultshot.recordings import Recording
 
+SAME_MACHINE = 0.45
+"""Under this machine similarity, a novel recording is from another machine."""
+UNRELATED = 0.3
+"""Under this one, `spectral` calls a recording novel. Both were chosen on six public rigs."""
 NOT_FINITE = "The model gives numbers that are not finite for it. Train the model again."
+
+
+def observe(frontend: Frontend, block: Measurement, detection: Detection) -> Observation:
+    """Embed and summarise a block that fits the frontend."""
+    embedded, recording = frontend.embed(block), block.recording
+    return Observation(
+        embedded,
+        frontend.fingerprint([block], [embedded]),
+        Signs.of([block], [detection]),
+        frontend.band(recording),
+        recording.condition,
+        block.rpm,
+    )
 
 
 @dataclass(frozen=True)
@@ -40,137 +56,98 @@ class Matcher:
     def window_seconds(self) -> float:
         return self.support.frontend.layout.seconds
 
+    def described(self, recording: Recording) -> Recording:
+        """The recording, with the examples' description of the machine where it has none."""
+        description = recording.description.filled_in(self.support.description)
+        same = description == recording.description
+        return recording if same else replace(recording, description=description)
+
     def answer(self, block: Measurement, detection: Detection) -> ModelAnswer:
-        support, frontend, labels = self.support, self.support.frontend, self.support.labels
+        """The answer for a block, given what the detectors found in it."""
+        frontend, count = self.support.frontend, len(block.recording.channels)
         least_band = NEARLY_ALL if self.recipe.network else LEAST_BAND
-        if reason := why_unfit(block, frontend.layout, least_band=least_band):
+        reason = why_unfit(block, frontend.layout, least_band=least_band)
+        if count != len(self.channels):
+            reason = f"It has {count} channels, and the examples have {len(self.channels)}."
+        if reason:
             return ModelAnswer("unusable", reason=reason)
-        embedded, aligned = self._aligned(block, frontend.embed(block))
-        band = frontend.band(block.recording)
-        fitted, views = support.look(embedded, band)
-        far = not self.recipe.network and support.is_far(block.rpm)
-        points = fitted.head.place(views)
-        weighing = fitted.head.weigh(points, far=far)
-        kinship = 1.0
-        if fitted.kin:
-            each = fitted.kin.kinship(views)
-            best = int(weighing.probabilities.argmax())
-            strange = support.strangeness(fitted, points, best, block.rpm)
-            novelty = max(weighing.novelty, fitted.kin.novelty(each), strange)
-            # One sensor that knows the machine is enough to say that it is no other.
-            weighing, kinship = replace(weighing, novelty=novelty), float(each.max())
+        borrowed = block.recording.description.bearings is self.support.description.bearings
+        return self.match(observe(frontend, block, detection), borrowed_bearing=borrowed)
 
-        if not np.isfinite([*weighing.probabilities, weighing.novelty]).all():
-            return ModelAnswer("unusable", reason=NOT_FINITE)
-        lines = seen_lines(detection)
-        if self.recipe.published:
-            judgement = self._by_own_classifier(embedded, weighing)
-        elif lines and getattr(self.recipe.own, "lines", False) and support.patterns.known.any():
-            judgement = by_lines(weighing, labels, support.patterns, lines, kinship=kinship)
-        else:
-            judgement = by_views(weighing, labels)
-        if not np.isfinite(judgement.probabilities).all():
-            return ModelAnswer("unusable", reason=NOT_FINITE)
-        if lines:
-            judgement = cross_check(judgement, labels, support.patterns, lines)
-        label, chance = labels[judgement.best], judgement.probabilities.max()
-        judgement = check_all_clear(judgement, label, support.of(judgement.best), block)
+    def match(self, seen: Observation, *, borrowed_bearing: bool = False) -> ModelAnswer:
+        """Rank the labels, let the fault lines decide where they can, and apply the guards.
 
-        point = fitted.head.joined([own.mean(axis=0) for own in points])
-        distances = np.square(fitted.points - point).sum(axis=1) / 2
-        said = f"Diagnosed as '{label}', with a probability of {_percent(chance)}."
-        if len(labels) == 1:
-            said = f"Like the enrolled examples of '{label}'."
-        verdict = label if judgement.status == "diagnosed" else None
-        findings = []
-        if verdict and not is_healthy(label) and any(map(is_healthy, labels)):
-            text = f"It is like the enrolled examples of '{label}'."
-            action = "Plan the repair that this fault needed before."
-            findings.append(Finding(label, True, "alert", "machine", text, action))
+        A bearing that is borrowed from the examples says nothing about another machine.
+        """
+        support = self.support
+        alignment: list[Evidence] = []
+        if self.recipe.network and self.recipe.network.align:
+            seen, alignment = aligned(support, seen)
+        ranking = rank(support, seen)
+        judgement = self._judge(seen, ranking, borrowed_bearing)
+        scores = judgement.scores
+        if not np.isfinite([*scores.probabilities, scores.novelty, *ranking.distances]).all():
+            return ModelAnswer("unusable", reason=NOT_FINITE)
+        label = support.labels[scores.best]
+        if judgement.status == "diagnosed":
+            # Another part or machine with the same fault lines has its own level and impacts.
+            guards = [new_finding] if judgement.by_lines else GUARDS
+            examples = support.of(scores.best, ranking.compared)
+            if lacking := next(filter(None, (guard(seen, examples) for guard in guards)), None):
+                judgement = judgement.withheld(f"It is nearest to '{label}', but {lacking}")
+        diagnosed = judgement.status == "diagnosed"
         return ModelAnswer(
             judgement.status,
-            verdict=verdict,
-            sound=bool(verdict) and is_healthy(label),
-            summary=said,
+            verdict=label if diagnosed else None,
+            sound=diagnosed and bool(support.sound[scores.best]),
+            summary=reporting.verdict_sentence(support, scores),
             reason=judgement.reason,
-            findings=tuple(findings),
-            probabilities=dict(zip(labels, judgement.probabilities.tolist(), strict=True)),
-            novelty=float(judgement.novelty),
+            probabilities=dict(zip(support.labels, scores.probabilities.tolist(), strict=True)),
+            novelty=float(scores.novelty),
+            findings=reporting.findings(support, seen, ranking, judgement),
             evidence=(
                 *judgement.evidence,
-                *aligned,
-                *explanation.nearest_examples(support, distances),
-                *self._separating(block, judgement, distances),
+                *alignment,
+                *explanation.explain(support, seen.fingerprint, judgement, ranking.distances),
             ),
-            alerts=(
-                *explanation.level_alerts(support, block.indicators, block.rpm),
-                *explanation.speed_alerts(support, judgement.best, block.rpm),
-            ),
+            alerts=reporting.alerts(support, seen),
         )
 
-    def _aligned(self, block: Measurement, embedded: Embedded) -> tuple[Embedded, list[Evidence]]:
-        """The embeddings, shifted if their condition is known from unlabelled recordings alone."""
-        support = self.support
-        where = (block.recording.condition, block.rpm)
-        if not (self.recipe.network and self.recipe.network.align) or companions(
-            support.examples, *where
-        ):
-            return embedded, []
-        alike = companions(support.unlabelled, *where)
-        shift = shift_for(support.prototypes, alike)
-        if shift is None:
-            return embedded, []
-        text = (
-            f"Its condition was aligned by {len(alike)} unlabelled recordings. That holds only if "
-            "they cover the states about evenly."
-        )
-        return embedded.shifted(shift), [Evidence("alignment", text, {"recordings": len(alike)})]
+    def _judge(self, seen: Observation, ranking: Ranking, borrowed_bearing: bool) -> Judgement:
+        support, scores, lines = self.support, ranking.scores, seen.signs.lines
+        unlike = UNLIKE_ALL
+        if ranking.unmatched is not None:
+            unlike = reporting.why_unmatched(support, seen, ranking.unmatched)
+        similarity = support.machine_similarity(seen.fingerprint, seen.band)
+        foreign = similarity < SAME_MACHINE and not (ranking.changes <= 1).any()
+        if foreign and similarity < UNRELATED and not self.recipe.network:
+            scores = replace(scores, novelty=max(scores.novelty, FAMILIAR))
+        judgement = by_views(scores, support, unlike)
+        if self.recipe.published:
+            return self._by_own_classifier(seen.embedded, judgement)
+        decisive = getattr(self.recipe.own, "lines", False) and not (foreign and borrowed_bearing)
+        if decisive and lines and support.patterns.known.any():
+            return by_lines(scores, support, lines, foreign=foreign, unlike=unlike)
+        return judgement
 
-    def _by_own_classifier(self, embedded: Embedded, weighing: Weighing) -> Judgement:
+    def _by_own_classifier(self, embedded: Embedded, shared: Judgement) -> Judgement:
         """The network's probabilities. They are not calibrated, so a verdict needs the head too."""
-        encoder, labels = self.support.frontend.encoder, self.support.labels
-        assert isinstance(encoder, NetworkViews)
+        support = self.support
+        network = support.frontend.encoder
+        assert isinstance(network, NetworkViews)
         pooled = (embedded.clips if len(embedded.clips) else embedded.singles).mean(axis=0)
         logits = sum(
-            encoder.encoder.published_scores(own[None], self.support.prototypes[:, channel])[0]
+            network.encoder.published_scores(own[None], support.prototypes[:, channel])[0]
             for channel, own in enumerate(pooled)
         )
         if self.recipe.fixed_labels:
-            logits = np.take(logits, [self.trained_labels.index(label) for label in labels])
-        chances = softmax(np.asarray(logits, np.float64))
-        own, shared = (
-            by_views(replace(weighing, probabilities=p), labels)
-            for p in (chances, weighing.probabilities)
-        )
-        if own.status == "diagnosed" and (shared.status, shared.best) != ("diagnosed", own.best):
-            reason = (
-                f"The network's classifier says '{labels[own.best]}', but the enrolled examples "
-                "do not bear that out."
+            logits = np.take(logits, [self.trained_labels.index(own) for own in support.labels])
+        scores = replace(shared.scores, probabilities=softmax(np.asarray(logits, np.float64)))
+        own = by_views(scores, support, shared.reason or UNLIKE_ALL)
+        agreed = shared.status == "diagnosed" and shared.scores.best == scores.best
+        if own.status == "diagnosed" and not agreed:
+            return own.withheld(
+                f"The network's classifier says '{support.labels[scores.best]}', but the enrolled "
+                "examples do not bear that out."
             )
-            return replace(own, status="uncertain", reason=reason)
         return own
-
-    def _separating(
-        self, block: Measurement, judgement: Judgement, distances: FloatArray
-    ) -> list[Evidence]:
-        """What tells the likeliest label from the next, by the nearest example of each."""
-        support = self.support
-        if len(support.labels) < 2 or judgement.status == "unknown":
-            return []
-        first, second = (
-            support.examples[np.where(support.owners == label, distances, np.inf).argmin()]
-            for label in np.argsort(-judgement.probabilities, kind="stable")[:2]
-        )
-        evidence = []
-        if envelope := block.profile.envelope:
-            evidence += explanation.separating_orders(envelope, first, second)
-        if not any(fact.kind == "pattern" for fact in judgement.evidence):
-            rate = support.frontend.layout.sample_rate
-            levels = band_levels(block, rate)[: min(len(first.bands), len(second.bands))]
-            top_hz = len(levels) * BAND_SHARE * rate
-            evidence += explanation.separating_bands(levels, first, second, top_hz=top_hz)
-        return evidence
-
-
-def _percent(chance: float) -> str:
-    return "over 99%" if chance > 0.99 else f"{chance:.0%}"

@@ -1,8 +1,9 @@
 """The one `Model` of every method."""
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping, Sequence, Set
 from dataclasses import replace
+from itertools import compress
 from pathlib import PurePath
 
 import numpy as np
@@ -13,13 +14,14 @@ from faultshot.arrays import FloatArray
 from faultshot.diagnosis.answer import Diagnosis
 from faultshot.diagnosis.pipeline import diagnose_entries
 from faultshot.errors import InputError, UsageError
-from faultshot.labels import is_healthy
+from faultshot.labels import is_healthy, sound_labels
+from faultshot.machine.description import MachineDescription
 from faultshot.machine.orders import FaultOrders
 from faultshot.methods.recipe import Recipe
 from faultshot.model import storage
 from faultshot.model.examples import UNLABELLED, Example, make_example
 from faultshot.model.frontend import Embedded, Frontend
-from faultshot.model.labelled import Skip, fitting, read_labelled, warn
+from faultshot.model.labelled import Skip, fitting, named_labels, read_labelled, warn
 from faultshot.model.matching import Matcher
 from faultshot.model.support import SupportSet
 from faultshot.parallel import Workers
@@ -43,10 +45,11 @@ class Model:
         examples: Sequence[Example],
         *,
         trained_labels: tuple[str, ...],
+        sound: Set[str],
     ) -> None:
         self.recipe = recipe
         self.trained_labels = trained_labels
-        self.support = SupportSet(frontend, examples)
+        self._set_examples(frontend, examples, sound)
 
     def __repr__(self) -> str:
         return f"<Model {self.method}: {', '.join(self.labels)}; {len(self.examples)} examples>"
@@ -61,7 +64,21 @@ class Model:
 
     @property
     def examples(self) -> tuple[Example, ...]:
-        return self.support.examples + self.support.unlabelled
+        return self._examples
+
+    @property
+    def sound_labels(self) -> Sequence[str]:
+        """The labels of a machine with no fault. They decide severity, and never a verdict."""
+        return tuple(compress(self.labels, self.support.sound))
+
+    @sound_labels.setter
+    def sound_labels(self, names: str | Sequence[str]) -> None:
+        self._set_examples(self.support.frontend, self.examples, named_labels(names, self.labels))
+
+    @property
+    def description(self) -> MachineDescription:
+        """What the examples say of their machine. It fills in what a recording does not say."""
+        return self.support.description
 
     @property
     def sample_rate(self) -> float:
@@ -97,6 +114,7 @@ class Model:
         self,
         source: Source,
         *,
+        healthy: str | Sequence[str] = (),
         settings: Mapping[str, object] | None = None,
         progress: Progress = silent,
         on_skip: Skip = warn,
@@ -106,6 +124,7 @@ class Model:
 
         One that is there already counts once, with the condition and speed given now. A network
         with the setting `align`, which may be switched on here, takes unlabelled recordings too.
+        `healthy` names all of the model's sound labels anew.
         """
         frontend, recipe = self.support.frontend, self._changed(settings or {})
         materials = read_labelled(
@@ -124,7 +143,7 @@ class Model:
             if (twin := before.get(material.digest)) and twin.label not in (label, UNLABELLED):
                 on_skip(
                     f"{material.entry.file} is enrolled already as '{twin.label}'. "
-                    f"To correct that, first take it back with --remove {twin.id}."
+                    f"To correct that, first take it back with `remove={twin.id}`."
                 )
             elif recipe.fixed_labels and label not in (*self.trained_labels, UNLABELLED):
                 raise InputError(
@@ -136,7 +155,14 @@ class Model:
                 taken[example.digest] = _renewed(twin, example) if twin else example
         if not taken:
             raise InputError("None of the recordings could be used, so nothing was enrolled.")
-        self.recipe, self.support = recipe, SupportSet(frontend, list((before | taken).values()))
+        examples = list((before | taken).values())
+        labels = {example.label for example in examples} - {UNLABELLED}
+        sound = {label for label in labels - {*self.labels} if is_healthy(label)}
+        # A lone label was only taken for the baseline, until one that reads as healthy arrives.
+        if not sound or len(self.labels) > 1 or is_healthy(self.labels[0]):
+            sound |= {*self.sound_labels}
+        self._set_examples(frontend, examples, named_labels(healthy, labels) or sound)
+        self.recipe = recipe
         return [example for digest, example in taken.items() if digest not in before]
 
     def remove(self, name: str | int | os.PathLike[str]) -> list[Example]:
@@ -145,22 +171,23 @@ class Model:
         found = (
             [e for e in self.examples if text in (e.id, e.digest)]
             or [e for e in self.examples if PurePath(text) == PurePath(e.file)]
-            or [e for e in self.examples if text == PurePath(e.file).name]
+            or [e for e in self.examples if _is_tail(PurePath(text), PurePath(e.file))]
         )
         if len(found) > 1:
             ids = ", ".join(example.id for example in found)
             raise UsageError(f"{len(found)} examples are from a file {text}. Name one id: {ids}.")
         found = found or [e for e in self.examples if label_key(text) == label_key(e.label)]
         if not found:
-            raise UsageError(f"No example has the id, file or label {text}. See enroll --list.")
+            raise UsageError(f"No example has the id, file or label {text}. List the examples.")
         kept = [example for example in self.examples if example not in found]
         labels = {example.label for example in kept} - {UNLABELLED}
-        if len(labels) < 2 and not any(map(is_healthy, labels)):
+        sound = {*self.sound_labels} or sound_labels(labels)
+        if len(labels) < 2 and not labels & sound:
             raise UsageError(
                 f"Without {text} the model would have no two labels to tell apart. "
                 "Enrol the right recordings first, or train again."
             )
-        self.support = SupportSet(self.support.frontend, kept)
+        self._set_examples(self.support.frontend, kept, sound)
         return found
 
     def embed(
@@ -190,8 +217,9 @@ class Model:
         )
         if self.recipe.network:
             return rows.reshape(len(rows), -1)
-        fitted, views = self.support.look(Embedded(rows, rows[:0]))
-        points = fitted.head.joined(fitted.head.place(views))
+        scope, views = self.support.look(Embedded(rows, rows[:0]))
+        head = self.support.fitted(scope).head
+        points = head.joined(head.place(views))
         if not (orders and rotations):
             return points
         findings = [
@@ -202,13 +230,19 @@ class Model:
 
     def healthy_profile(self, rpm: float | None = None) -> Profile | None:
         """The mean spectra of the healthy example nearest to `rpm`, if there is one."""
-        example = self.support.healthy(rpm)
-        return example.profile if example else None
+        examples = self.support.sound_examples(rpm)
+        return examples[0].profile if examples else None
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write one file at exactly `path`. If that fails, any earlier file there stays whole."""
         contents = (self.recipe, self.support.frontend, self.examples, self.trained_labels)
-        storage.write(path, storage.Stored(*contents))
+        storage.write(path, storage.Stored(*contents, {*self.sound_labels}))
+
+    def _set_examples(
+        self, frontend: Frontend, examples: Sequence[Example], sound: Set[str]
+    ) -> None:
+        self._examples = tuple(sorted(examples, key=lambda e: (not e.label, e.label, e.digest)))
+        self.support = SupportSet(frontend, examples, sound)
 
     def _changed(self, settings: Mapping[str, object]) -> Recipe:
         if fixed := sorted(settings.keys() - {"align"}):
@@ -233,15 +267,23 @@ class Model:
 def load(path: str | os.PathLike[str], *, device: str = "auto") -> Model:
     """Open a model file. Nothing in it is run as code."""
     stored = storage.read(path, device)
-    return Model(stored.recipe, stored.frontend, stored.examples, trained_labels=stored.labels)
+    parts = (stored.recipe, stored.frontend, stored.examples)
+    return Model(*parts, trained_labels=stored.trained_labels, sound=stored.sound)
+
+
+def _is_tail(path: PurePath, other: PurePath) -> bool:
+    """Whether one path is the end of the other. An example's path starts at its source."""
+    count = min(len(path.parts), len(other.parts))
+    return count > 0 and path.parts[-count:] == other.parts[-count:]
 
 
 def _renewed(old: Example, new: Example) -> Example:
     """`new`, without losing what only the earlier enrolment was told."""
-    kept = old if (old.rpm and not new.rpm) or (old.lines and not new.lines) else new
+    kept = old if (old.rpm and not new.rpm) or (old.signs.lines and not new.signs.lines) else new
     return replace(
         kept,
         label=new.label,
+        description=new.description.filled_in(old.description),
         condition=new.condition or old.condition,
         specimen=new.specimen or old.specimen,
     )

@@ -1,4 +1,4 @@
-"""One view's geometry: what varies within a label is shrunk, and each label is a point."""
+"""The metric of one view: what varies within a label is shrunk, and each label is a prototype."""
 
 from dataclasses import dataclass, replace
 
@@ -8,18 +8,26 @@ from scipy.ndimage import gaussian_filter1d
 from faultshot.arrays import FloatArray, IntArray
 from faultshot.signals.windows import spread
 
-MOST_RESIDUALS = 384
-"""Rows from which the variation within labels is learned; the cost grows with their cube."""
+MOST_RESIDUALS = 192
+"""Rows from which the variation within labels is learned. The cost grows with their cube."""
+
+# These were chosen on phm2009, hit, cwru and uestc. A factor of three either way moves the
+# accuracy on those rigs, and on adi, by about one point.
 RIDGE = 0.03
-"""In a curve, a direction that holds this share of the variation counts half."""
+"""In a curve, a direction that holds this share of the variation within labels counts half."""
+BETWEEN = 0.1
+"""Differences that many labels share are shrunk too, or they would hide the finer ones."""
+COMMON = 100
+"""With one condition labelled, the mean curve is shrunk to 1 / sqrt(COMMON). Much of it is lines
+that stand elsewhere at another speed, so subtracting it alone would favour some labels."""
+WIENER = 0.4
+"""A column's energy counts half where labels differ by this share of the variance within them."""
+NEAREST_SHARE = 0.5
+"""Of the distance from a curve to a label, this share is that to the label's nearest group."""
 EMBEDDING_RIDGE = 0.3
 """In an embedding, a direction that holds this many times the mean variation counts half."""
 NOISE_MARGIN = 4
-"""Times its own noise, the unit of distance for an embedding with no other label to go by."""
-BETWEEN = 0.1
-"""Differences that many labels share are shrunk too, or they would hide the finer ones."""
-WIENER = 0.4
-"""A column's energy counts half where labels differ by this share of the variance within them."""
+"""With no other label to go by, an embedding's unit of distance is this many times its noise."""
 
 _TINY = 1e-12
 
@@ -35,6 +43,10 @@ class Space:
     on_sphere: bool
     prototypes: FloatArray
     """(labels, d). NaN for a label with no example in this view."""
+    groups: FloatArray | None = None
+    """(groups, d): the mean of each condition and specimen, where some label has several."""
+    members: FloatArray | None = None
+    """(labels, groups): 0 for a label's own groups, and infinity for the others."""
 
     def place(self, rows: FloatArray) -> FloatArray:
         """(n, d) to points (n, d)."""
@@ -45,57 +57,55 @@ class Space:
 
     def distances(self, points: FloatArray) -> FloatArray:
         """(n, labels): half the squared distance, which on the sphere is 1 less the cosine."""
-        points, prototypes = points.astype(np.float64), self.prototypes.astype(np.float64)
-        lengths = (
-            1 if self.on_sphere else ((points**2).sum(1)[:, None] + (prototypes**2).sum(1)) / 2
-        )
-        distances: FloatArray = np.maximum(lengths - points @ prototypes.T, 0)
-        return distances
-
-    def scatter(self, rows: FloatArray, means: FloatArray, owners: IntArray) -> FloatArray:
-        """(means,): how far from each mean on the sphere a fresh row would lie, given its `rows`.
-
-        The basis was fitted to these rows' own noise, and would leave a fresh row's nearly whole.
-        """
-        counts = np.bincount(owners)
-        squares = np.square((rows - means[owners]) * self.gain).sum(axis=1)
-        noise = np.bincount(owners, squares) / np.where(counts > 1, counts - 1, np.nan)
-        length = np.square(_shrink((means - self.centre) * self.gain, self.basis)).sum(axis=1)
-        true = np.maximum(length - noise / counts, _TINY)
-        distances: FloatArray = 1 - true / np.sqrt((true + noise) * (length + _TINY))
-        return distances
+        if self.on_sphere:
+            distances = 1 - (points @ self.prototypes.T).astype(np.float64)
+        else:
+            points, prototypes = points.astype(np.float64), self.prototypes.astype(np.float64)
+            lengths = (points**2).sum(axis=1)[:, None] + (prototypes**2).sum(axis=1)
+            distances = lengths / 2 - points @ prototypes.T
+        if self.groups is not None and self.members is not None:
+            nearest = ((1 - points @ self.groups.T)[:, None] + self.members).min(axis=-1)
+            distances = (1 - NEAREST_SHARE) * distances + NEAREST_SHARE * nearest
+        clipped: FloatArray = np.maximum(distances, 0)
+        return clipped
 
 
 def fit_space(
-    rows: FloatArray, labels: IntArray, *, label_count: int, is_curve: bool, varied: bool
+    rows: FloatArray, labels: IntArray, groups: IntArray, *, label_count: int, is_curve: bool
 ) -> Space:
-    """The space of a view's finite (n, d) rows. `varied` rows span conditions or specimens."""
+    """The space of a view's finite (n, d) rows. A group is one label, condition and specimen."""
     means = np.full((label_count, rows.shape[1]), np.nan, np.float32)
-    present = np.unique(labels)
+    present, (kinds, firsts) = np.unique(labels), np.unique(groups, return_index=True)
     gain = np.ones(rows.shape[1], np.float32)
     if not len(rows):
         return Space(0 * gain, gain, means[:0], is_curve, means)
     means[present] = [rows[labels == label].mean(axis=0) for label in present]
-    # What all labels share is taken away, but a lone label's curve is all that describes it.
-    shared = 1 - 1 / len(present) ** 2 if is_curve else 1
-    centre = means[present].mean(axis=0) * np.float32(shared)
+    common, varied = means[present].mean(axis=0), len(kinds) > len(present)
     kept = spread(len(rows), MOST_RESIDUALS)
-    residuals = rows[kept] - means[labels[kept]]
-    offsets = means[present] - centre
+    residuals, offsets = rows[kept] - means[labels[kept]], means[present] - common
 
     if is_curve:
         gain = _curve_gain(residuals, offsets, each=len(rows) / len(present), varied=varied)
         nuisance = [_with_energy(residuals * gain, 1 / RIDGE)]
         if len(present) > 2:
             nuisance.append(_with_energy(offsets * gain, BETWEEN * len(present)))
+        if len(present) > 1 and not varied:
+            nuisance.append(_with_energy(common[None] * gain, COMMON))
         basis = _shrinking_basis(np.vstack(nuisance))
+        # What all labels share is taken away, but a lone label's curve is all that describes it.
+        common = common * np.float32(1 - 1 / len(present) ** 2)
     else:
         basis = _embedding_basis(residuals)
         # A basis shrinks its own rows far more than fresh ones, so the noise is taken from others.
         noise = _shrink(residuals[::2], _embedding_basis(residuals[1::2]))
         gain /= np.sqrt(_energy(_shrink(offsets, basis)) + NOISE_MARGIN * _energy(noise)) or 1
-    space = Space(centre, gain, basis, is_curve, means)
-    return replace(space, prototypes=space.place(means))
+    space = Space(common, gain, basis, is_curve, means)
+    space = replace(space, prototypes=space.place(means))
+    if not (is_curve and varied):
+        return space
+    each = np.stack([rows[groups == kind].mean(axis=0) for kind in kinds])
+    members = np.where(labels[firsts] == np.arange(label_count)[:, None], 0, np.inf)
+    return replace(space, groups=space.place(each), members=members)
 
 
 def _embedding_basis(residuals: FloatArray) -> FloatArray:

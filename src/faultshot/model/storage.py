@@ -3,9 +3,9 @@
 import hashlib
 import json
 import os
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence, Set
 from contextlib import contextmanager
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, fields, replace
 from pathlib import Path
 from typing import Any
 
@@ -17,17 +17,24 @@ from safetensors.numpy import save
 from faultshot.analysis.profile import Profile
 from faultshot.atomic import write_atomically
 from faultshot.errors import InputError, MissingExtraError, OutputError, UsageError
+from faultshot.labels import sound_labels
+from faultshot.machine.description import MachineDescription
 from faultshot.methods import METHODS
 from faultshot.methods.base import Layout, Tensors
 from faultshot.methods.recipe import Recipe
-from faultshot.model.examples import Example
+from faultshot.methods.spectral import SpectralEncoder
+from faultshot.model.examples import Example, embedded_again
+from faultshot.model.excerpt import Excerpt
+from faultshot.model.fingerprint import Fingerprint
 from faultshot.model.frontend import Embedded, Frontend
+from faultshot.model.signs import Signs
+from faultshot.signals.rotation import Rotation
 from faultshot.signals.spectra import Spectrum
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 _KEY = "faultshot"
-_PLAIN = ("digest", "file", "label", "condition", "specimen", "rpm", "seconds", "lines")
-_EACH_CHANNEL = ("levels", "kurtoses", "tones", "units")
+_PLAIN = ("digest", "file", "label", "condition", "specimen", "rpm", "seconds")
+_FINGERPRINT = tuple(item.name for item in fields(Fingerprint))
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,16 +44,33 @@ class Stored:
     recipe: Recipe
     frontend: Frontend
     examples: Sequence[Example]
-    labels: tuple[str, ...]
-    """Those that the encoder was trained on."""
+    trained_labels: tuple[str, ...]
+    sound: Set[str]
 
 
 def write(path: str | os.PathLike[str], stored: Stored) -> None:
     """The same model always gives the same bytes."""
+    header, tensors = encode(stored)
+    write_atomically(path, save(tensors, {_KEY: header}))
+
+
+def read(path: str | os.PathLike[str], device: str) -> Stored:
+    """Raises InputError for anything but a whole model that this release can use."""
+    if not Path(path).is_file():
+        raise InputError(f"There is no model file {path}. Check the path, or train a model.")
+    with reading(str(path)), safe_open(os.fspath(path), framework="np") as file:
+        header = file.metadata()[_KEY]
+        tensors = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
+    return decode(str(path), header, tensors, device)
+
+
+def encode(stored: Stored) -> tuple[str, dict[str, Any]]:
+    """The JSON header, and the tensors."""
     frontend = stored.frontend
     tensors = {f"encoder/{name}": value for name, value in frontend.encoder.tensors().items()}
     for number, example in enumerate(stored.examples):
-        tensors |= {f"example/{number}/{name}": value for name, value in _arrays(example).items()}
+        arrays = _arrays(example, frontend)
+        tensors |= {f"example/{number}/{name}": value for name, value in arrays.items()}
     tensors = {name: np.array(value, order="C") for name, value in tensors.items()}
     header = {
         "format_version": FORMAT_VERSION,
@@ -54,51 +78,55 @@ def write(path: str | os.PathLike[str], stored: Stored) -> None:
         "settings": stored.recipe.settings,
         "layout": asdict(frontend.layout),
         "channels": frontend.channels,
-        "trained_labels": stored.labels,
-        "examples": [
-            {name: getattr(example, name) for name in (*_PLAIN, *_EACH_CHANNEL)}
-            for example in stored.examples
-        ],
+        "views": dict(frontend.encoder.versions),
+        "trained_labels": stored.trained_labels,
+        "sound_labels": sorted(stored.sound),
+        "examples": list(map(_plain, stored.examples)),
     }
     header["checksum"] = _checksum(header, tensors)
-    write_atomically(path, save(tensors, {_KEY: json.dumps(header)}))
+    return json.dumps(header), tensors
 
 
-def read(path: str | os.PathLike[str], device: str) -> Stored:
-    """Raises InputError for anything but a whole model that this release can use."""
-    if not Path(path).is_file():
-        raise InputError(f"There is no model file {path}. Check the path, or run faultshot train.")
-    try:
-        with safe_open(os.fspath(path), framework="np") as file:
-            header = json.loads(file.metadata()[_KEY])
-            if header["format_version"] > FORMAT_VERSION or header["method"] not in METHODS:
-                raise _Newer
-            tensors = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
+def decode(name: str, text: str, tensors: Tensors, device: str) -> Stored:
+    """What `encode` was given, in this release or an earlier one. Errors begin with `name`."""
+    with reading(name):
+        header = json.loads(text)
+        version, method = header["format_version"], header["method"]
+        if version > FORMAT_VERSION or method not in METHODS:
+            raise InputError(
+                f"{name} was written by a newer faultshot (format version {version}, method "
+                f"{method}). Upgrade faultshot to open it."
+            )
         if header.pop("checksum") != _checksum(header, tensors):
             raise ValueError("checksum")
-        layout = Layout(**header["layout"])
-        recipe = Recipe.of(header["method"], header["settings"])
-        groups = _grouped(tensors)
-        examples = [
-            _example(own, groups[f"example/{number}"])
-            for number, own in enumerate(header["examples"])
-        ]
-    except _Newer:
-        raise InputError(
-            f"{path} was written by a newer faultshot (format version {header['format_version']}, "
-            f"method {header['method']}). Upgrade faultshot to open it."
-        ) from None
-    except OSError as error:
-        raise InputError(f"{path} cannot be read: {error}. Check its permissions.") from error
-    except MissingExtraError:
-        raise
-    except (SafetensorError, UsageError, ValueError, LookupError, TypeError) as error:
-        raise InputError(
-            f"{path} is damaged, or is not a faultshot model. Restore a copy, or train again."
-        ) from error
+        layout, recipe = Layout(**header["layout"]), Recipe.of(method, header["settings"])
+    groups = _grouped(tensors)
     encoder = recipe.restore(layout, groups.get("encoder", {}), device)
     frontend = Frontend(encoder, layout, tuple(header["channels"]))
-    return Stored(recipe, frontend, examples, tuple(header["trained_labels"]))
+    with reading(name):
+        own = [(plain, groups[f"example/{n}"]) for n, plain in enumerate(header["examples"])]
+        if version == 1:
+            examples = [_example_of_version_1(*pair, frontend) for pair in own]
+            sound = sound_labels({example.label for example in examples if example.label})
+        else:
+            examples = [_example(*pair, frontend, header["views"]) for pair in own]
+            sound = set(header["sound_labels"])
+        return Stored(recipe, frontend, examples, tuple(header["trained_labels"]), sound)
+
+
+@contextmanager
+def reading(name: str) -> Iterator[None]:
+    """Turn whatever damaged contents raise into one message."""
+    try:
+        yield
+    except (InputError, MissingExtraError):
+        raise
+    except OSError as error:
+        raise InputError(f"{name} cannot be read: {error}. Check its permissions.") from error
+    except (SafetensorError, UsageError, ValueError, LookupError, TypeError) as error:
+        raise InputError(
+            f"{name} is damaged, or is not a faultshot model. Restore a copy, or train again."
+        ) from error
 
 
 @contextmanager
@@ -110,7 +138,7 @@ def locked(path: str | os.PathLike[str]) -> Iterator[None]:
         lock.acquire()
     except OSError as error:
         raise OutputError(
-            f"{path} cannot be written: {error.strerror}. Choose another path with --output."
+            f"{path} cannot be written: {error.strerror}. Set `output` to another path."
         ) from error
     try:
         yield
@@ -118,32 +146,81 @@ def locked(path: str | os.PathLike[str]) -> Iterator[None]:
         lock.release()
 
 
-class _Newer(Exception):
-    pass
+def _plain(example: Example) -> dict[str, Any]:
+    plain = {name: getattr(example, name) for name in _PLAIN} | asdict(example.signs)
+    plain["description"] = example.description.to_json()
+    if excerpt := example.excerpt:
+        source = excerpt.rotation and excerpt.rotation.source
+        plain["excerpt"] = {"sample_rate": excerpt.sample_rate, "speed_source": source}
+    return plain
 
 
-def _arrays(example: Example) -> dict[str, Any]:
+def _arrays(example: Example, frontend: Frontend) -> dict[str, Any]:
     profile = example.profile
-    arrays = {
-        "clips": example.embedded.clips,
-        "singles": example.embedded.singles,
-        "bands": example.bands,
-        "spectrum": [profile.spectrum.axis, profile.spectrum.values],
-    }
+    arrays: dict[str, Any] = {"spectrum": [profile.spectrum.axis, profile.spectrum.values]}
     if profile.envelope:
         arrays["envelope"] = [profile.envelope.axis, profile.envelope.values]
+    for kind, rows in vars(example.embedded).items():
+        arrays |= {f"{kind}.{name}": part for name, part in frontend.encoder.parts(rows).items()}
+    arrays |= {f"fingerprint.{name}": getattr(example.fingerprint, name) for name in _FINGERPRINT}
+    if excerpt := example.excerpt:
+        arrays |= {"excerpt.samples": excerpt.samples, "excerpt.steps": excerpt.steps}
+        if excerpt.rotation:
+            arrays["excerpt.rotation"] = [excerpt.rotation.times, excerpt.rotation.turns]
     return arrays
 
 
-def _example(plain: Mapping[str, Any], arrays: Mapping[str, Any]) -> Example:
+def _example(
+    plain: Mapping[str, Any], arrays: Mapping[str, Any], frontend: Frontend, views: dict[str, int]
+) -> Example:
+    """Where the file's views are not this release's, they are computed from the excerpt."""
+    clips, singles = (
+        np.concatenate([arrays[f"{kind}.{name}"] for name in views], axis=-1)
+        for kind in ("clips", "singles")
+    )
+    fingerprint = Fingerprint(*(arrays[f"fingerprint.{name}"] for name in _FINGERPRINT))
+    example = _assembled(plain, arrays, frontend, Embedded(clips, singles), fingerprint)
+    if "excerpt" not in plain:
+        return example
+    rate, source = plain["excerpt"]["sample_rate"], plain["excerpt"]["speed_source"]
+    rotation = Rotation(*arrays["excerpt.rotation"], source=source) if source else None  # type: ignore[misc]
+    excerpt = Excerpt(arrays["excerpt.samples"], arrays["excerpt.steps"], rate, rotation)
+    example = replace(example, excerpt=excerpt)
+    return example if views == frontend.encoder.versions else embedded_again(example, frontend)
+
+
+def _example_of_version_1(
+    plain: Mapping[str, Any], arrays: Mapping[str, Any], frontend: Frontend
+) -> Example:
+    """It has no excerpt, description or findings. Its columns are version 1 of each view."""
+    embedded = Embedded(arrays["clips"], arrays["singles"])
+    if isinstance(frontend.encoder, SpectralEncoder):
+        fingerprint = Fingerprint.of(embedded.windows, frontend.layout.window)
+    else:
+        fingerprint = Fingerprint.unknown(len(frontend.channels))
+        fingerprint = replace(fingerprint, tones=np.array(plain["tones"]), bands=arrays["bands"])
+    plain = {**plain, "description": {}, "findings": {}}
+    return _assembled(plain, arrays, frontend, embedded, fingerprint)
+
+
+def _assembled(
+    plain: Mapping[str, Any],
+    arrays: Mapping[str, Any],
+    frontend: Frontend,
+    embedded: Embedded,
+    fingerprint: Fingerprint,
+) -> Example:
+    levels, units, kurtoses = (tuple(plain[name]) for name in ("levels", "units", "kurtoses"))
     envelope = Spectrum(*arrays["envelope"]) if "envelope" in arrays else None
-    fields = {name: plain[name] for name in _PLAIN}
-    fields |= {name: tuple(plain[name]) for name in _EACH_CHANNEL}
     return Example(
-        **fields,
-        embedded=Embedded(arrays["clips"], arrays["singles"]),
-        profile=Profile(Spectrum(*arrays["spectrum"]), envelope, plain["levels"][0]),
-        bands=arrays["bands"],
+        **{name: plain[name] for name in _PLAIN},
+        description=MachineDescription.from_json(plain["description"]),
+        signs=Signs(levels, units, kurtoses, plain["lines"], plain["findings"]),
+        layout=frontend.layout,
+        embedded=embedded,
+        fingerprint=fingerprint,
+        profile=Profile(Spectrum(*arrays["spectrum"]), envelope, levels[0]),
+        excerpt=None,
     )
 
 

@@ -1,8 +1,8 @@
 """How far from a label a signal may lie before it is like none of them.
 
-Between curves, distances are about 1 for unrelated signals, so 1 less a distance is a likeness.
-A label's limit is a share of the likeness that its own held-out examples reached. Labels differ
-much in that: a loud fault looks the same at every speed, and a faint one does not.
+Between curves, 1 less a distance is a cosine similarity. A label's limit is a share of the
+similarity that its own held-out examples reached. Labels differ much in that: a loud fault looks
+the same at every speed, and a faint one does not.
 """
 
 from dataclasses import dataclass
@@ -11,18 +11,17 @@ import numpy as np
 
 from faultshot.arrays import FloatArray, IntArray
 
-SAME_CONDITION = 0.85
-"""The usual likeness of two windows of one recording, assumed where there is only one."""
-UNTRIED_SHARE = 0.33
-"""Of that likeness, what a label keeps at a speed or load that nothing was held out for."""
-LONE_SHARE = 0.72
-"""The same for a model of one label, in which all of the machine's own sound counts as likeness."""
-TRIED_SHARES = (0.5, 0.75)
-"""The bounds on the share of a likeness that was measured across conditions or specimens."""
+# All are similarities or shares of one, chosen on phm2009, hit, cwru and uestc, and checked on adi.
+SAME_RECORDING = 0.85
+"""The usual similarity of two windows of one recording. It is assumed where there is only one."""
+UNTRIED_SHARE = 0.25
+"""Of the similarity within a recording, a label keeps this much at a new speed or load."""
+TRIED_SHARES = (0.4, 0.75)
+"""The bounds on the share of a similarity that was measured across conditions or specimens."""
+DEVIATIONS = 3
+"""Between those bounds, the limit lies this many standard deviations below that similarity."""
 CHANCE = 0.15
-"""A likeness that unrelated signals reach, and so the least that a limit may ask for."""
-SCATTERS = 3
-"""Standard deviations of that likeness by which the limit lies below it."""
+"""Unrelated signals reach this similarity, so no limit asks for less."""
 STEEPNESS = 4
 """Novelty rises from 0.1 to 0.9 while the distance triples."""
 
@@ -63,34 +62,34 @@ def novelty(ratio: float) -> float:
     return float(1 - 1 / (1 + ratio**STEEPNESS))
 
 
-def untried_limits(trust: FloatArray, count: int, held: HeldOut | None = None) -> Limits:
+def untried_limits(prior: FloatArray, count: int, held: HeldOut | None = None) -> Limits:
     """For curves at a condition of which nothing is known. `held` is from the same condition."""
-    weights = trust / trust.sum()
-    likeness = np.full(count, SAME_CONDITION)
+    weights = prior / prior.sum()
+    similarity = np.full(count, SAME_RECORDING)
     if held:
-        likeness = np.nan_to_num(1 - held.typical(count) @ weights, nan=SAME_CONDITION)
-    return Limits(
-        weights, 1 - (likeness * (UNTRIED_SHARE if count > 1 else LONE_SHARE)).clip(CHANCE)
-    )
+        similarity = np.nan_to_num(1 - held.typical(count) @ weights, nan=SAME_RECORDING)
+    return Limits(weights, 1 - (similarity * UNTRIED_SHARE).clip(CHANCE))
 
 
-def tried_limits(trust: FloatArray, groups: IntArray, held: HeldOut) -> Limits:
+def tried_limits(prior: FloatArray, groups: IntArray, held: HeldOut) -> Limits:
     """For curves of labels with `groups` (labels,) conditions or specimens, each held out in turn.
 
-    A view counts for more the steadier its likeness was, since a drop there means more.
+    A view counts for more the steadier its similarity was, since a drop there means more.
     """
     count = len(groups)
     typical = held.typical(count)
     departures = held.distances - typical[held.labels]
     variances = np.average(departures**2, weights=held.weights, axis=0) + 1e-9
-    weights = trust / (variances + 0.3 * variances.mean())
+    weights = prior / (variances + 0.3 * variances.mean())
     weights /= weights.sum()
-    likeness = (1 - typical @ weights).clip(0.1, 1)
-    scatter = np.average((departures @ weights / likeness[held.labels]) ** 2, weights=held.weights)
-    share = np.clip(1 - SCATTERS * np.sqrt(scatter), *TRIED_SHARES)
-    limits = 1 - (share * _with_one_more(likeness, np.maximum(groups - 1, 1))).clip(CHANCE)
+    similarity = (1 - typical @ weights).clip(0.1, 1)
+    scatter = np.average(
+        (departures @ weights / similarity[held.labels]) ** 2, weights=held.weights
+    )
+    share = np.clip(1 - DEVIATIONS * np.sqrt(scatter), *TRIED_SHARES)
+    limits = 1 - (share * _with_one_more(similarity, np.maximum(groups - 1, 1))).clip(CHANCE)
     return Limits(
-        weights, np.where(np.isnan(limits), untried_limits(trust, count).distances, limits)
+        weights, np.where(np.isnan(limits), untried_limits(prior, count).distances, limits)
     )
 
 
@@ -99,20 +98,20 @@ def embedding_limits(count: int, held: HeldOut | None) -> Limits:
 
     The limit is midway, by ratio, between that and the distance of a label's own held-out rows.
     """
-    typical = np.full(count, 1 - SAME_CONDITION)
+    typical = np.full(count, 1 - SAME_RECORDING)
     if held:
         own = held.typical(count)[:, 0]
         typical = np.nan_to_num((own + np.nanmedian(own)) / 2, nan=float(np.nanmax(own)))
     return Limits(np.ones(1), np.sqrt(typical.clip(1e-4)))
 
 
-def _with_one_more(likeness: FloatArray, groups: IntArray) -> FloatArray:
-    """The likeness to a mean of `groups` + 1 conditions, given that to a mean of `groups`.
+def _with_one_more(similarity: FloatArray, groups: IntArray) -> FloatArray:
+    """The similarity to a mean of `groups` + 1 conditions, given that to a mean of `groups`.
 
     If any two conditions correlate by r, a third's cosine with the mean of m is
     r / sqrt(r + (1 - r) / m). The held-out means lacked one condition that the final ones have.
     """
-    slope = likeness**2 * (1 - 1 / groups)
-    r = (slope + np.sqrt(slope**2 + 4 * likeness**2 / groups)) / 2
+    slope = similarity**2 * (1 - 1 / groups)
+    r = (slope + np.sqrt(slope**2 + 4 * similarity**2 / groups)) / 2
     better: FloatArray = r / np.sqrt(r + (1 - r) / (groups + 1))
     return better

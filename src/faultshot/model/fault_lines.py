@@ -6,38 +6,37 @@ another part and another machine. The labels' names play no role.
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
 
 from faultshot.arrays import BoolArray, FloatArray, IntArray
-from faultshot.findings import SURE, SUSPECT
+from faultshot.findings import PARTS, SURE, SUSPECT
 
-FAULTS = ("outer", "inner", "ball", "cage")
+# Both are likelihood ratios, chosen on hit, cwru and mfpt.
 MISFIT = 0.02
-"""The odds that lines show surely where they are absent, or not at all where they are present."""
+"""For sure lines where a label has none, or none where it has sure ones."""
 FAINT = 0.4
-"""The odds that faint lines are a fault's. Sound bearings show faint ones too."""
-GROWTH = 0.2
-"""By less than this, a faint family's strength varies between recordings of one bearing."""
+"""For faint lines where a label has sure ones. Sound bearings show faint lines too."""
 
 
 @dataclass(frozen=True, eq=False)
-class Patterns:
-    """Strengths of the lines of `FAULTS`, from 0 to 1. NaN where they could not be told."""
+class LinePatterns:
+    """Strengths of the lines of `PARTS`, from 0 to 1. NaN where they could not be told."""
 
     examples: FloatArray
-    """(examples, faults)."""
+    """(examples, parts)."""
     owners: IntArray
     usual: FloatArray
-    """(labels, faults): the median over each label's examples."""
+    """(labels, parts): the median over each label's examples."""
 
     @classmethod
-    def of(cls, lines: Sequence[Mapping[str, float]], owners: IntArray) -> "Patterns":
+    def of(cls, lines: Sequence[Mapping[str, float]], owners: IntArray) -> Self:
         examples = np.array([_row(own) for own in lines])
-        usual = np.full((owners.max() + 1, len(FAULTS)), np.nan)
-        for label, fault in np.ndindex(usual.shape):
-            known = examples[(owners == label) & np.isfinite(examples[:, fault]), fault]
-            usual[label, fault] = np.median(known) if len(known) else np.nan
+        usual = np.full((owners.max() + 1, len(PARTS)), np.nan)
+        for label, part in np.ndindex(usual.shape):
+            known = examples[(owners == label) & np.isfinite(examples[:, part]), part]
+            usual[label, part] = np.median(known) if len(known) else np.nan
         return cls(examples, owners, usual)
 
     @property
@@ -45,9 +44,10 @@ class Patterns:
         """(labels,): whether the label's lines were looked for."""
         return np.asarray(np.isfinite(self.usual).any(axis=1))
 
-    def shows(self, label: int) -> bool:
-        """Whether a label's examples usually show sure lines."""
-        return bool((self.usual[label] >= SURE).any())
+    @property
+    def showing(self) -> BoolArray:
+        """(labels,): whether the label's examples usually show sure lines."""
+        return np.asarray((self.usual >= SURE).any(axis=1))
 
     def likelihoods(self, lines: Mapping[str, float]) -> FloatArray:
         """(labels,): up to 1, how well `lines` fit each label's usual pattern."""
@@ -68,12 +68,6 @@ class Patterns:
         fitting = np.isfinite(self.examples).any(axis=1) & ~(gained | lost).any(axis=1)
         return np.isin(np.arange(len(self.usual)), self.owners[fitting]) | ~self.known
 
-    def grown(self, label: int, lines: Mapping[str, float]) -> list[str]:
-        """The faults whose lines show, and clearly more than in any example of the label."""
-        most = np.nan_to_num(self.examples[self.owners == label]).max(axis=0)
-        shown = _row(lines) >= np.maximum(SUSPECT, most + GROWTH)
-        return [fault for fault, own in zip(FAULTS, shown, strict=True) if own]
-
     def ties(self) -> BoolArray:
         """(labels, labels): whether the lines cannot tell two labels apart."""
         shown = self.usual >= SURE
@@ -82,4 +76,4 @@ class Patterns:
 
 
 def _row(lines: Mapping[str, float]) -> FloatArray:
-    return np.array([lines.get(fault, np.nan) for fault in FAULTS])
+    return np.array([lines.get(part, np.nan) for part in PARTS])

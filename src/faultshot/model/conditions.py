@@ -1,0 +1,119 @@
+"""Which labels have examples at which speeds and loads, and which of them compare fairly.
+
+A change of speed moves a spectrum as far as a fault does. A label that alone has examples at a
+recording's speed would win by that, whatever the machine's state. So labels are compared on the
+conditions that they share, and the other examples count only for a recording that repeats them.
+"""
+
+import math
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass
+from itertools import compress
+
+import numpy as np
+
+from faultshot.arrays import BoolArray, IntArray
+from faultshot.model.examples import Example
+from faultshot.recordings import label_key
+
+SAME_SPEED = 0.05
+"""Where no condition is named, speeds within this share of each other are one condition."""
+SAME_LOAD = 0.01
+"""An induction motor slips by more than this share between two loads: 1.4% a step on cwru."""
+
+
+@dataclass(frozen=True, eq=False)
+class Comparison:
+    """How the examples may be used for one recording."""
+
+    compared: BoolArray
+    """(examples,): those on which the labels compare fairly. Every label keeps one at least."""
+    favoured: BoolArray
+    """(labels,): those that have this condition while at least half of the labels lack it."""
+
+
+class Conditions:
+    """The grid of labels and conditions."""
+
+    def __init__(self, examples: Sequence[Example], owners: IntArray) -> None:
+        self._examples, self._owners = examples, owners
+        steps = speed_steps([e.rpm for e in examples])
+        self.numbers = numbered([e.condition or s for e, s in zip(examples, steps, strict=True)])
+        """(examples,): the condition of each, by its name or else by its speed."""
+        self._grid = np.zeros((owners.max() + 1, self.numbers.max() + 1), bool)
+        self._grid[owners, self.numbers] = True
+        labels = self._grid.sum(axis=0)
+        # A condition is an extra of a label if it has at most half the labels of that label's best.
+        self._extra = 2 * labels[self.numbers] <= (self._grid * labels).max(axis=1)[owners]
+        known = [e.rpm for e in examples if e.rpm]
+        self.speeds = (min(known), max(known)) if known else None
+        """The lowest and the highest labelled rpm."""
+
+    def comparison(self, condition: str | None, rpm: float | None) -> Comparison:
+        near = np.isin(self.numbers, self.numbers[self.at(condition, rpm)])
+        having = self._labels(near)
+        # A label with no known speed may have this one.
+        lacking = ~having & self._labels(np.array([bool(e.rpm) for e in self._examples]))
+        compared = ~self._extra & ~(near & lacking.any())
+        compared |= ~self._extra & ~self._labels(compared)[self._owners]
+        few = having & (lacking.sum() >= having.sum())
+        return Comparison(compared, few | self._labels(near & self._extra))
+
+    def at(self, condition: str | None, rpm: float | None, within: float = SAME_SPEED) -> BoolArray:
+        """(examples,): those at this speed or, where a speed is not known, of this name."""
+        return np.array(
+            [
+                same_speed(rpm, e.rpm, within)
+                if rpm and e.rpm
+                else same_name(condition, e.condition)
+                for e in self._examples
+            ]
+        )
+
+    def beyond(self, rpm: float | None) -> float:
+        """How far `rpm` lies outside the labelled speeds, as the logarithm of a ratio."""
+        return _beyond(rpm, *self.speeds) if rpm and self.speeds else 0
+
+    def is_far(self, rpm: float | None, among: BoolArray) -> bool:
+        """Whether `rpm` lies outside these examples' speeds by twice their range, and 10% more."""
+        speeds = [e.rpm for e in compress(self._examples, among) if e.rpm]
+        if not (rpm and speeds):
+            return False
+        low, high = min(speeds), max(speeds)
+        return _beyond(rpm, low, high) > 0.1 + 2 * math.log(high / low)
+
+    def _labels(self, examples: BoolArray) -> BoolArray:
+        """(labels,): whether the label has one of these examples."""
+        return np.bincount(self._owners[examples], minlength=len(self._grid)) > 0
+
+
+def same_speed(rpm: float | None, other: float | None, within: float = SAME_SPEED) -> bool:
+    return bool(rpm and other and abs(rpm / other - 1) <= within)
+
+
+def same_name(condition: str | None, other: str | None) -> bool:
+    return bool(condition and other and label_key(condition) == label_key(other))
+
+
+def speed_steps(speeds: Sequence[float | None]) -> list[float | None]:
+    """For each speed, the lowest of those that count as one condition with it."""
+    steps: dict[float | None, float] = {}
+    first = 0.0
+    for rpm in sorted(filter(None, speeds)):
+        steps[rpm] = first = first if same_speed(rpm, first) else rpm
+    return [steps.get(rpm) for rpm in speeds]
+
+
+def nearest_in_speed(examples: Sequence[Example], rpm: float | None) -> list[Example]:
+    """Those whose speed is nearest to `rpm`, or all where that cannot be told."""
+    gaps = [abs(math.log(e.rpm / rpm)) if e.rpm and rpm else math.inf for e in examples]
+    return [e for e, gap in zip(examples, gaps, strict=True) if gap <= min(gaps) + SAME_SPEED]
+
+
+def numbered(keys: Sequence[Hashable]) -> IntArray:
+    """The same number for equal keys."""
+    return np.unique([str(key) for key in keys], return_inverse=True)[1]
+
+
+def _beyond(rpm: float, low: float, high: float) -> float:
+    return max(0, math.log(low / rpm), math.log(rpm / high))

@@ -1,0 +1,136 @@
+"""Grounds on which to withhold any label: the recording has what none of its examples has.
+
+A fault that was never enrolled is still nearest to some label, and often to the healthy one. The
+views pass over gain and over much that changes with speed, so these signs are looked at apart.
+"""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+from faultshot.findings import PARTS, SURE, SUSPECT
+from faultshot.machine.units import parse_unit
+from faultshot.model.conditions import nearest_in_speed
+from faultshot.model.examples import Example
+from faultshot.model.fingerprint import Fingerprint
+from faultshot.model.frontend import Embedded
+from faultshot.model.signs import MOST_SMOOTH_KURTOSIS, Signs
+
+LOUD = 2.5
+"""A ratio of RMS levels, 8 dB: more than the step from one zone of ISO 20816 to the next."""
+QUIET = 0.1
+"""A ratio of RMS levels, under which the machine stands or the sensor is off."""
+KURTOSIS_RATIO = 1.7
+"""Impacts lift the kurtosis by this ratio. Chosen on phm2009, hit, cwru and uestc."""
+TONE_SHARE, TONE_RATIO = 0.4, 4
+"""A new tone holds the first share of the power, with the second times the odds that it has in the
+examples. Chosen on the same four rigs."""
+LINE_GROWTH = 0.2
+"""The strength of faint lines varies by less between recordings of one bearing, on hit and cwru."""
+
+
+@dataclass(frozen=True, eq=False)
+class Observation:
+    """All that the model takes from one block."""
+
+    embedded: Embedded
+    fingerprint: Fingerprint
+    signs: Signs
+    band: float
+    """The share of the model's frequencies that it holds."""
+    condition: str | None
+    rpm: float | None
+
+
+def new_finding(seen: Observation, examples: Sequence[Example]) -> str | None:
+    """A finding that only comes and goes withholds nothing: it must be firm, or a part's lines."""
+    for fault, firm in seen.signs.findings.items():
+        if firm and not any(_may_have(example, fault) for example in examples):
+            name = f"a fault of the {PARTS[fault]}" if fault in PARTS else f"the finding '{fault}'"
+            return f"it has {name}, which those examples lack."
+    if any(strength >= SURE for e in examples for strength in e.signs.lines.values()):
+        return None
+    for part, strength in seen.signs.lines.items():
+        known = [e.signs.lines.get(part, 0) for e in examples if not _is_unexamined(e)]
+        if known and strength >= max(SUSPECT, max(known) + LINE_GROWTH):
+            return f"it has stronger lines of the {PARTS[part]}, which may be an early fault."
+    return None
+
+
+def new_level(seen: Observation, examples: Sequence[Example]) -> str | None:
+    """The level counts only where both sides have a known unit."""
+    ratios = level_ratios(seen, examples, known_units=True)
+    if max(ratios, default=1) > LOUD:
+        return f"its level is {max(ratios):.1f} times that of those examples."
+    if min(ratios, default=1) < QUIET:
+        return f"its level is only {min(ratios):.1%} of that of those examples. Check the sensor."
+    return None
+
+
+def new_impacts(seen: Observation, examples: Sequence[Example]) -> str | None:
+    """Where the examples have impacts too, their kurtosis says little: it changes with speed."""
+    for channel, own in enumerate(seen.signs.kurtoses):
+        most = max(example.signs.kurtoses[channel] for example in examples)
+        if most <= MOST_SMOOTH_KURTOSIS < own and own > KURTOSIS_RATIO * most:
+            return (
+                f"it has impacts that those examples lack: a kurtosis of {own:.1f} against "
+                f"{most:.1f}. It may be a fault that was never enrolled, or knocks on the sensor."
+            )
+    return None
+
+
+def new_tone(seen: Observation, examples: Sequence[Example]) -> str | None:
+    for channel, own in enumerate(seen.fingerprint.tones):
+        most = max(example.fingerprint.tones[channel] for example in examples)
+        if most and own > TONE_SHARE and own * (1 - most) > TONE_RATIO * most * (1 - own):
+            return (
+                f"one tone holds {own:.0%} of its power, against {most:.0%} in those examples. "
+                "It may be unbalance, a gear, a resonance or hum."
+            )
+    return None
+
+
+Guard = Callable[[Observation, Sequence[Example]], str | None]
+GUARDS: tuple[Guard, ...] = (new_finding, new_level, new_impacts, new_tone)
+"""Each takes a label's examples, and ends the sentence "It is nearest to that label, but"."""
+
+
+def level_ratios(
+    seen: Observation, examples: Sequence[Example], *, known_units: bool
+) -> list[float]:
+    """For each channel that compares, its RMS over that of the examples nearest in speed.
+
+    It is 1 within their range. Levels may follow the square of the speed, as unbalance does.
+    """
+    ratios, nearest = [], nearest_in_speed(examples, seen.rpm)
+    for channel, (level, unit) in enumerate(zip(seen.signs.levels, seen.signs.units, strict=True)):
+        usual = []
+        for example in nearest:
+            own, theirs = parse_unit(unit), parse_unit(example.signs.units[channel])
+            if own and theirs and own.quantity == theirs.quantity:
+                factor = theirs.millimetres / own.millimetres
+            elif (own and theirs) or known_units:
+                continue
+            else:
+                factor = 1
+            speed = seen.rpm / example.rpm if seen.rpm and example.rpm else 1
+            usual += [factor * example.signs.levels[channel] * gain for gain in (1, speed**2)]
+        if usual:
+            ratios.append(level / (min(max(level, min(usual)), max(usual)) or level or 1))
+    return ratios
+
+
+def _may_have(example: Example, fault: str) -> bool:
+    """Whether an example has this finding, or a bearing's fault that could not be named."""
+    signs = example.signs
+    if fault not in (*PARTS, "bearing"):
+        return fault in signs.findings
+    found = {*signs.findings, *(part for part, own in signs.lines.items() if own >= SUSPECT)}
+    if fault == "bearing" and found & PARTS.keys():
+        return True
+    return fault in found or _is_unexamined(example)
+
+
+def _is_unexamined(example: Example) -> bool:
+    """Whether it seems to have a bearing fault, but was enrolled with no way to name the part."""
+    signs = example.signs
+    return not signs.lines and (signs.has_impacts or "bearing" in signs.findings)

@@ -1,0 +1,88 @@
+"""Ranking the labels for one block, however patchy their examples are.
+
+Two questions are asked apart. Does the recording repeat an example? If not, which label is nearest
+on the conditions that the labels share?
+"""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from faultshot.arrays import BoolArray, FloatArray
+from faultshot.model.conditions import SAME_LOAD
+from faultshot.model.guards import Observation
+from faultshot.model.head import Scores
+from faultshot.model.judgement import CONFIDENT, FAMILIAR
+from faultshot.model.novelty import novelty
+from faultshot.model.support import SupportSet
+
+MOST_LONE_LABELS = 2
+"""With no more labels than this that lack impacts and findings, the examples cannot show which
+changes of such a label do not matter. Chosen on phm2009."""
+
+
+@dataclass(frozen=True, eq=False)
+class Ranking:
+    """What the examples say about one block, before fault lines and guards."""
+
+    scores: Scores
+    changes: FloatArray
+    """(labels,): `SupportSet.changes`."""
+    unmatched: int | None
+    """The nearest label, if it can be given only to a repeat of its examples and this is none."""
+    compared: BoolArray
+    """(examples,): those that the head was fitted on."""
+    distances: FloatArray
+    """(examples,): the head's distance to each."""
+
+
+def rank(support: SupportSet, seen: Observation) -> Ranking:
+    """A label that would win by its speed alone, or for lack of rivals, needs a repeat."""
+    changes = support.changes(seen.fingerprint, seen.band)
+    comparison = support.conditions.comparison(seen.condition, seen.rpm)
+    favoured = comparison.favoured | (len(support.labels) == 1)
+    ranking = _by_head(support, seen, changes, comparison.compared)
+    if (changes <= 1).any() and not comparison.compared.all():
+        whole = _by_head(support, seen, changes, np.ones_like(comparison.compared))
+        if changes[whole.scores.best] <= 1:
+            return _unless_contradicted(whole, ranking)
+
+    scores, best = ranking.scores, ranking.scores.best
+    # A favoured label that is not repeated leaves its share to the others.
+    odds = scores.probabilities / np.where(favoured & (changes > 1), (1 + changes**4) ** 2, 1)
+    scores = replace(scores, probabilities=odds / odds.sum())
+    if changes[best] > 1 and (favoured[best] or _lacks_rivals(support, seen, best)):
+        scores = replace(scores, novelty=max(scores.novelty, novelty(changes[best])))
+        return replace(ranking, scores=scores, unmatched=best)
+    return replace(ranking, scores=scores)
+
+
+def _unless_contradicted(repeat: Ranking, fair: Ranking) -> Ranking:
+    """More examples of one label may cast doubt on another's verdict, but never take it over."""
+    sure = fair.scores.novelty < FAMILIAR and fair.scores.probabilities.max() >= CONFIDENT
+    if not sure or fair.scores.best == repeat.scores.best:
+        return repeat
+    both = (repeat.scores.probabilities + fair.scores.probabilities) / 2
+    return replace(repeat, scores=replace(repeat.scores, probabilities=both))
+
+
+def _lacks_rivals(support: SupportSet, seen: Observation, label: int) -> bool:
+    """Whether a label with no sign of a fault has this very condition, and hardly a rival like it.
+
+    The head's limit allows for a change of speed, and a new fault can hide in that allowance.
+    """
+    here = support.conditions.at(seen.condition, seen.rpm, SAME_LOAD)
+    lone = support.plain[label] and support.plain.sum() <= MOST_LONE_LABELS
+    return bool(lone and support.of(label, here))
+
+
+def _by_head(
+    support: SupportSet, seen: Observation, changes: FloatArray, compared: BoolArray
+) -> Ranking:
+    scope, views = support.look(seen.embedded, seen.band)
+    fitted = support.fitted(replace(scope, left_out=frozenset(np.flatnonzero(~compared).tolist())))
+    points = fitted.head.place(views)
+    far = views[0].is_curve and support.conditions.is_far(seen.rpm, compared)
+    point = fitted.head.joined([own.mean(axis=0) for own in points])
+    distances = np.square(fitted.points - point).sum(axis=1) / 2
+    return Ranking(fitted.head.score(points, far=far), changes, None, compared, distances)

@@ -1,0 +1,105 @@
+"""A model's findings, alerts and sentences. Only here does it matter which labels are sound."""
+
+import numpy as np
+
+from faultshot.findings import Finding, Severity, listing
+from faultshot.model.guards import LOUD, QUIET, Observation, level_ratios
+from faultshot.model.head import Scores
+from faultshot.model.judgement import CONFIDENT, Judgement
+from faultshot.model.ranking import Ranking
+from faultshot.model.support import SupportSet
+
+VERY_LOUD = 5
+"""A ratio of RMS levels, 14 dB, from which a rise is an alert. On ims that is the fault's onset."""
+FAR_SPEED = 0.22
+"""The logarithm of the ratio, a quarter, past which a speed is far outside the labelled ones."""
+_FIND_THE_CAUSE = "Find the cause, and measure again soon. Then enrol it under the right label."
+
+
+def verdict_sentence(support: SupportSet, scores: Scores) -> str:
+    label, chance = support.labels[scores.best], scores.probabilities.max()
+    if len(support.labels) == 1:
+        return f"Like the enrolled examples of '{label}'."
+    percent = "over 99%" if chance > 0.99 else f"{chance:.0%}"
+    return f"Diagnosed as '{label}', with a probability of {percent}."
+
+
+def why_unmatched(support: SupportSet, seen: Observation, label: int) -> str:
+    """Why a label that needs a repeat was not given, and what to record next."""
+    name = f"'{support.labels[label]}'"
+    if seen.rpm and not support.of(label, support.conditions.at(seen.condition, seen.rpm)):
+        return (
+            f"It differs from the examples of {name}, and none of them is near {seen.rpm:.0f} rpm. "
+            f"If the machine is in that state, enrol a recording of it at this speed."
+        )
+    return (
+        f"It differs from every example of {name} by more than a repeat would. That may be a "
+        "fault, or a load or a mounting that was never enrolled. Check the machine, and enrol "
+        "this recording under its true state."
+    )
+
+
+def findings(
+    support: SupportSet, seen: Observation, ranking: Ranking, judgement: Judgement
+) -> tuple[Finding, ...]:
+    """The taught fault that was named, unless a detector has it, or a change from sound."""
+    scores, sound = judgement.scores, support.sound
+    if not sound.any():
+        return ()
+    if judgement.status == "diagnosed":
+        label = support.labels[scores.best]
+        if sound[scores.best] or seen.signs.findings.get(label):
+            return ()
+        text = f"It is like the enrolled examples of '{label}'."
+        action = "Plan the repair that this fault needed before."
+        return (Finding(label, True, "alert", "machine", text, action),)
+    examples = support.sound_examples(seen.rpm)
+    if (ratio := max(level_ratios(seen, examples, known_units=True), default=1)) > LOUD:
+        severity: Severity = "alert" if ratio > VERY_LOUD else "watch"
+        text = f"The level is {ratio:.1f} times that of the sound examples."
+        return (Finding("change", True, severity, "machine", text, _FIND_THE_CAUSE, ratio / LOUD),)
+    if judgement.status == "uncertain" and scores.probabilities[~sound].sum() >= CONFIDENT:
+        likely = [n for n in np.argsort(-scores.probabilities, kind="stable") if not sound[n]][:2]
+        names = listing([f"'{support.labels[n]}'" for n in likely], "or")
+        text = f"It is less like the sound examples than like {names}."
+        return (Finding("change", False, "watch", "machine", text, _FIND_THE_CAUSE),)
+    here = support.conditions.at(seen.condition, seen.rpm) & sound[support.owners]
+    if here.any() and (change := float(np.fmin.reduce(ranking.changes[sound]))) > 1:
+        text = "The spectrum has changed from the sound examples of this speed."
+        return (Finding("change", False, "watch", "machine", text, _FIND_THE_CAUSE, change),)
+    return ()
+
+
+def alerts(support: SupportSet, seen: Observation) -> tuple[str, ...]:
+    """What needs attention whatever the verdict."""
+    return (*_level_alerts(support, seen), *_speed_alerts(support, seen.rpm))
+
+
+def _level_alerts(support: SupportSet, seen: Observation) -> list[str]:
+    """With no unit a verdict ignores gain, so a level far from the examples' is said apart."""
+    sound = support.sound_examples(seen.rpm)
+    examples = sound or [max(support.examples, key=lambda example: example.signs.levels[0])]
+    whose = f"the {'healthy' if sound else 'loudest enrolled'} example {examples[0].file}"
+    ratios = level_ratios(seen, examples, known_units=False) or [1]
+    if max(ratios) > LOUD:
+        return [
+            f"The level is {max(ratios):.1f} times that of {whose}. Unless the gain or the unit "
+            "has changed, look at the machine whatever the verdict."
+        ]
+    if sound and min(ratios) < QUIET:
+        return [
+            f"The level is only {min(ratios):.1%} of that of {whose}. Unless the gain or the unit "
+            "has changed, check the sensor, and that the machine was running."
+        ]
+    return []
+
+
+def _speed_alerts(support: SupportSet, rpm: float | None) -> list[str]:
+    conditions = support.conditions
+    if not (conditions.speeds and conditions.beyond(rpm) > FAR_SPEED):
+        return []
+    low, high = (f"{speed:.0f}" for speed in conditions.speeds)
+    return [
+        f"The speed of {rpm:.0f} rpm is far outside the labelled range "
+        f"({low if low == high else f'{low} to {high}'} rpm). Enrol examples nearer to it."
+    ]

@@ -1,0 +1,55 @@
+"""The plain signs of a fault in a recording: its level, impacts and findings."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from faultshot.analysis.measurement import Measurement
+from faultshot.findings import SUSPECT, Detection
+
+MOST_SMOOTH_KURTOSIS = 5
+"""Noise has a kurtosis of 3. The healthy recordings of phm2009, hit and cwru stay under this."""
+
+
+@dataclass(frozen=True)
+class Signs:
+    """What can be compared between a recording and an example with no embedding."""
+
+    levels: tuple[float, ...]
+    """The RMS of each channel."""
+    units: tuple[str | None, ...]
+    kurtoses: tuple[float, ...]
+    lines: Mapping[str, float]
+    """From 0 to 1, how surely the lines of each part show. Empty where that could not be told."""
+    findings: Mapping[str, bool]
+    """The faults that the detectors found, and whether each is confirmed or at `alert` or worse."""
+
+    @classmethod
+    def of(cls, blocks: Sequence[Measurement], detections: Sequence[Detection]) -> Self:
+        """Of a recording's blocks, given what the detectors found in each."""
+        figures = [[(own.rms, own.kurtosis or 3) for own in block.indicators] for block in blocks]
+        levels, kurtoses = np.mean(figures, axis=0).T
+        # A reading that shows no lines, but could have missed some, says nothing about them.
+        seen = [
+            own.strengths
+            for own in detections
+            if own.strengths and (not own.blind or max(own.strengths.values()) >= SUSPECT)
+        ]
+        parts = dict.fromkeys(part for own in seen for part in own)
+        findings: dict[str, bool] = {}
+        for found in (finding for own in detections for finding in own.findings):
+            firm = found.confirmed or found.severity in ("alert", "danger")
+            findings[found.fault] = firm or findings.get(found.fault, False)
+        return cls(
+            levels=tuple(levels.tolist()),
+            units=blocks[0].recording.units,
+            kurtoses=tuple(kurtoses.tolist()),
+            lines={part: float(np.mean([own.get(part, 0) for own in seen])) for part in parts},
+            findings=findings,
+        )
+
+    @property
+    def has_impacts(self) -> bool:
+        return max(self.kurtoses) > MOST_SMOOTH_KURTOSIS

@@ -1,0 +1,134 @@
+"""A model's file. The recordings and models in the folders version-N are simulated, and frozen."""
+
+import json
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pytest
+from safetensors import safe_open
+from safetensors.numpy import load_file, save_file
+
+import faultshot
+from faultshot import InputError
+from faultshot.analysis.measurement import measure
+from faultshot.methods import spectral_features
+from faultshot.model.in_memory import example_from_bytes, example_of, example_to_bytes, matcher_of
+from faultshot.physics.detectors import detect
+
+FAULTS = ("healthy", "inner", "outer")
+VERSION_1 = Path(__file__).parent / "version-1"
+METHODS = ["spectral", "adpcw"]
+
+
+@pytest.fixture(scope="module")
+def saved(record, tmp_path_factory):
+    path = tmp_path_factory.mktemp("model") / "model"
+    faultshot.train([record(fault, known={"bearing": "6205"}) for fault in FAULTS]).save(path)
+    return path
+
+
+def header_of(path):
+    with safe_open(path, "np") as file:
+        return json.loads(file.metadata()["faultshot"])
+
+
+def test_any_damage_to_the_file_is_noticed(saved, tmp_path):
+    path, whole = tmp_path / "model", saved.read_bytes()
+    for place in [0, 20, 5000, *np.random.default_rng(0).integers(0, len(whole), 20)]:
+        flipped = whole[:place] + bytes([whole[place] ^ 1]) + whole[place + 1 :]
+        for damaged in (whole[:place], flipped):
+            path.write_bytes(damaged)
+            with pytest.raises(InputError, match="damaged"):
+                faultshot.load(path)
+
+
+def test_a_newer_version_asks_for_an_upgrade(saved, tmp_path):
+    header = header_of(saved) | {"format_version": 3}
+    save_file(load_file(saved), tmp_path / "newer", {"faultshot": json.dumps(header)})
+    with pytest.raises(InputError, match=r"format version 3.*Upgrade"):
+        faultshot.load(tmp_path / "newer")
+
+
+def test_opening_and_saving_changes_no_byte(saved, tmp_path):
+    faultshot.load(saved).save(tmp_path / "again")
+    assert (tmp_path / "again").read_bytes() == saved.read_bytes()
+
+
+def test_a_view_of_another_version_is_computed_again_from_the_excerpts(saved, monkeypatch):
+    before, measured = faultshot.load(saved), spectral_features.measure
+    monkeypatch.setitem(spectral_features.VERSIONS, "floor", 2)
+    monkeypatch.setattr(spectral_features, "measure", lambda *a, **k: measured(*a, **k) + 1)
+    for old, new in zip(before.examples, faultshot.load(saved).examples, strict=True):
+        assert np.abs(new.embedded.clips - old.embedded.clips - 1).mean() < 0.002
+
+
+def test_a_model_remembers_the_bearing_unless_a_recording_has_its_own(saved, record):
+    model, test = faultshot.load(saved), record("inner", seed=1)
+    (told,), (untold,) = model.diagnose(test, bearing="6205"), model.diagnose(test)
+    assert untold == told
+    assert [(f.fault, f.component) for f in untold.findings] == [("inner", "6205")]
+    (other,) = model.diagnose(test, bearing="6312")
+    assert "6205" not in {finding.component for finding in other.findings}
+
+
+def test_paths_start_at_the_source(write, tmp_path):
+    for fault in FAULTS:
+        write(tmp_path / "private" / fault / "a.wav", fault)
+    model = faultshot.train(tmp_path / "private")
+    model.save(tmp_path / "model")
+    assert [example.file for example in model.examples] == [f"{f}/a.wav" for f in FAULTS]
+    assert b"private" not in (tmp_path / "model").read_bytes()
+    assert model.remove(tmp_path / "private" / "inner" / "a.wav")[0].label == "inner"
+
+
+@pytest.mark.parametrize("method", METHODS)
+def test_a_model_of_format_version_1_gives_its_recorded_verdicts(method):
+    model = faultshot.load(VERSION_1 / f"{method}.faultshot")
+    recorded = json.loads((VERSION_1 / "answers.json").read_text())[method]
+    for name, expected in recorded.items():
+        (answer,) = model.diagnose(VERSION_1 / name, rpm=1700, bearing="6205")
+        assert answer.verdict == expected["verdict"], name
+    assert [(e.label, e.condition, e.specimen) for e in model.examples] == [
+        (fault, "1800 rpm", f"part {fault}") for fault in ("healthy", "outer")
+    ]
+    assert model.sound_labels == ("healthy",)
+    assert model.healthy_profile().envelope is not None
+
+
+@pytest.mark.parametrize("method", METHODS)
+def test_enrolling_into_version_1_writes_version_2_with_the_old_examples_whole(method, tmp_path):
+    source = VERSION_1 / f"{method}.faultshot"
+    model = faultshot.load(source)
+    model.enroll(VERSION_1 / "4.flac", label="seal rub", rpm=1700)
+    model.save(tmp_path / "model")
+    assert header_of(tmp_path / "model")["format_version"] == 2
+    again, tensors = faultshot.load(tmp_path / "model"), load_file(source)
+    for number, old in enumerate(header_of(source)["examples"]):
+        (example,) = (e for e in again.examples if e.digest == old["digest"])
+        assert (example.file, example.label, example.rpm) == (old["file"], old["label"], old["rpm"])
+        assert (list(example.signs.levels), example.signs.lines) == (old["levels"], old["lines"])
+        np.testing.assert_array_equal(example.embedded.clips, tensors[f"example/{number}/clips"])
+    answers = again.diagnose([VERSION_1 / "2.flac", VERSION_1 / "4.flac"], rpm=1700)
+    assert [answer.verdict for answer in answers] == ["outer", "seal rub"]
+
+
+def test_stored_examples_of_mixed_rates_and_lengths_make_a_matcher(record):
+    sizes = {"healthy": (3, 12_800), "inner": (0.5, 25_600), "outer": (2, 20_000)}
+    stored = [
+        example_to_bytes(example_of(measure(record(fault, seconds=seconds, rate=rate)), fault))
+        for fault, (seconds, rate) in sizes.items()
+    ]
+    matcher = matcher_of(list(map(example_from_bytes, stored)), sound={"healthy"})
+    for fault in FAULTS:
+        block = measure(record(fault, seed=1))
+        answer = matcher.answer(block, detect(block.summary))
+        assert (answer.verdict, answer.sound) == (fault, fault == "healthy")
+    two = measure(
+        replace(
+            block.recording, signal=np.tile(block.recording.signal, (2, 1)), channels=(), units=()
+        )
+    )
+    assert matcher.answer(two, detect(two.summary)).status == "unusable"
+    with pytest.raises(InputError, match="damaged"):
+        example_from_bytes(stored[0][:-1])
