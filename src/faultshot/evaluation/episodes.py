@@ -113,7 +113,7 @@ def _embed(viewer: ViewEncoder, windows: FloatArray) -> FloatArray:
     if isinstance(viewer, NetworkViews):
         return features
     curves = [
-        standardise(view.values) * (view.trust / view.values.shape[1]) ** 0.5
+        standardise(view.values) * (view.weight / view.values.shape[1]) ** 0.5
         for view in viewer.views(features, 1)
         if np.isfinite(view.values).all()
     ]
