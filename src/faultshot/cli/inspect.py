@@ -7,7 +7,7 @@ from rich.text import Text
 
 from faultshot import recordings
 from faultshot.cli import options
-from faultshot.cli.terminal import print_json, show, table, text
+from faultshot.cli.terminal import print_json, show, table, text, with_flags
 
 if TYPE_CHECKING:
     from faultshot.analysis.inspection import Inspection
@@ -65,7 +65,9 @@ def _show(inspection: "Inspection") -> None:
             text(channel.unit or ""),
         )
     problems = [
-        text(f"Unusable: {problem.text}", "red") if problem.fatal else text(problem.text, "yellow")
+        text(f"Unusable: {with_flags(problem.text)}", "red")
+        if problem.fatal
+        else text(with_flags(problem.text), "yellow")
         for problem in inspection.problems
     ]
     show(*[rows] * bool(inspection.channels), *problems or [text("No problems.", "green")], Text())
