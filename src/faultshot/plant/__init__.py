@@ -1,1 +1,33 @@
 """A plant: its machines, their readings, and what is learned from their history."""
+
+from faultshot.plant.database import DamagedPlant, NotFound
+from faultshot.plant.plant import Plant, confirm, monitor, status
+from faultshot.plant.queries import StoredReading
+from faultshot.plant.records import (
+    Answer,
+    Event,
+    Forecast,
+    LevelTrend,
+    Overview,
+    PointStatus,
+    Sparkline,
+    Trend,
+)
+
+__all__ = [
+    "Answer",
+    "DamagedPlant",
+    "Event",
+    "Forecast",
+    "LevelTrend",
+    "NotFound",
+    "Overview",
+    "Plant",
+    "PointStatus",
+    "Sparkline",
+    "StoredReading",
+    "Trend",
+    "confirm",
+    "monitor",
+    "status",
+]

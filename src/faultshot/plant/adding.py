@@ -1,0 +1,182 @@
+"""Adding readings to a plant: where and when each belongs, and whether it is there already."""
+
+import json
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from sqlite3 import Connection, Row
+
+from faultshot.errors import InputError, UsageError
+from faultshot.plant import decisions, points
+from faultshot.plant.encoding import digest_of, setup_from_text, setup_to_text, to_text
+from faultshot.plant.measuring import Measured
+from faultshot.plant.names import checked_name
+from faultshot.plant.settings import Settings, stamp
+from faultshot.plant.stored import READ_WITH, basis_of
+from faultshot.plant.times import to_micros, zone_of
+from faultshot.recordings import Entry, ReadingTime, reading_time
+from faultshot.recordings.setup import Setup
+
+ONLY_POINT = "1"
+"""The point of a reading that names only its machine."""
+
+
+@dataclass
+class Arrival:
+    """One entry of a source on its way into the plant."""
+
+    entry: Entry
+    machine: str = ""
+    point: str = ""
+    time: ReadingTime | None = None
+    content: str | None = None
+    """Equal for one part of one unchanged file."""
+    signature: str | None = None
+    """Equal where the columns are the same too, so that there is no need to read it again."""
+    reading: int | None = None
+    new: bool = False
+    reason: str | None = None
+    """Why it was not stored."""
+
+
+def arrivals(db: Connection, settings: Settings, entries: Sequence[Entry]) -> Iterator[Arrival]:
+    """Each entry with its place and time, or with its reading if the plant knows the file."""
+    for entry in entries:
+        arrival = Arrival(entry)
+        try:
+            _place(arrival, settings)
+            query = "SELECT reading FROM files WHERE signature = ?"
+            if known := db.execute(query, [arrival.signature]).fetchone():
+                arrival.reading = known[0]
+            else:
+                arrival.time = reading_time(entry, day_first=settings.day_first)
+        except (InputError, UsageError) as error:
+            arrival.reason = str(error)
+        yield arrival
+
+
+def _place(arrival: Arrival, settings: Settings) -> None:
+    entry, own = arrival.entry, arrival.entry.setup
+    if not own.machine:
+        raise InputError(
+            f"{entry.file} belongs to no machine. Set `machine` and `point`, or keep it in folders "
+            "named machine/point."
+        )
+    arrival.machine = checked_name(own.machine, "machine")
+    arrival.point = checked_name(own.point or ONLY_POINT, "point")
+    if isinstance(entry.source, Path) and (changed := stamp(entry.folder / entry.source)):
+        path = str(entry.folder / entry.source)
+        arrival.content = digest_of(path, changed, own.start, own.stop, own.channel)
+        read_with = _read_with(settings.of(arrival.machine, arrival.point).setup)
+        columns = [item for item in vars(own).items() if item[1] and item[0] != "notes"]
+        arrival.signature = digest_of(arrival.content, columns, read_with, settings.day_first)
+
+
+def store(db: Connection, settings: Settings, arrival: Arrival, measured: Measured) -> None:
+    """Store a reading, or bring the one that is there up to date. This fills in `arrival`."""
+    assert arrival.time
+    point = points.ensure(db, settings, arrival.machine, arrival.point)
+    time, given = to_micros(arrival.time.time), arrival.entry.setup
+    old = _same_reading(db, point["id"], arrival, measured)
+    if old:
+        arrival.reading = number = old["id"]
+        _update(db, point, old, measured)
+    else:
+        arrival.reading = number = db.execute(
+            "INSERT INTO readings (point, time, digest, zone, time_from, opening, usable) "
+            "VALUES (?, ?, ?, ?, ?, '', 0)",
+            (point["id"], time, measured.digest, zone_of(arrival.time.time), arrival.time.origin),
+        ).lastrowid
+        arrival.new = True
+        db.execute("INSERT INTO measurements VALUES (?, ?, NULL, '', NULL)", (number, measured.columns))
+        db.execute("UPDATE points SET readings = readings + 1 WHERE id = ?", [point["id"]])
+        _put(db, number, measured)
+        points.mark_round(db, point, time)
+    if given.type and not (old and old["type"] == given.type):
+        name = checked_name(given.type[:200], "type")
+        db.execute("UPDATE readings SET type = ? WHERE id = ?", (name, number))
+        points.settle_type(db, point["id"])
+    # A label counts once, so that a confirmation which was taken back stays so.
+    if given.label and measured.summary and not (old and old["label"] == given.label):
+        label = checked_name(given.label[:200], "label")
+        db.execute("UPDATE measurements SET label = ? WHERE reading = ?", (label, number))
+        decisions.record_confirmation(db, number, label)
+    # An unusable file is read again next time, because a new description may have mended it.
+    if arrival.signature and measured.summary:
+        db.execute("DELETE FROM files WHERE reading = ? AND content = ?", (number, arrival.content))
+        row = (arrival.signature, arrival.content, number)
+        db.execute("INSERT OR REPLACE INTO files VALUES (?, ?, ?)", row)
+
+
+def _same_reading(db: Connection, point: int, arrival: Arrival, measured: Measured) -> Row | None:
+    """The stored reading with these samples at this time, or an earlier form of the same file."""
+    assert arrival.time
+    time = to_micros(arrival.time.time)
+
+    def rows(condition: str, *values: object) -> list[Row]:
+        return db.execute(
+            "SELECT readings.*, columns, label, facts FROM readings "
+            f"JOIN measurements ON measurements.reading = id WHERE point = ? AND {condition}",
+            (point, *values),
+        ).fetchall()
+
+    same = rows("time = ? AND digest = ?", time, measured.digest) or rows(
+        "time = ? AND id IN (SELECT reading FROM files WHERE content = ?)", time, arrival.content
+    )
+    if same or not (measured.facts.path and measured.summary):
+        return same[0] if same else None
+    for row in rows("opening = ?", measured.opening):
+        facts = json.loads(row["facts"])
+        grown = facts["samples"] < measured.facts.samples or row["digest"] == measured.digest
+        undated = row["time_from"] == arrival.time.origin == "modified"
+        if facts["path"] == measured.facts.path and grown and (undated or row["time"] == time):
+            return row
+    return None
+
+
+def _update(db: Connection, point: Row, old: Row, measured: Measured) -> None:
+    """What is said of a reading now holds, and what was said before fills in."""
+    number, facts = old["id"], json.loads(old["facts"])
+    try:
+        merged = setup_from_text(measured.columns).filled_in(setup_from_text(old["columns"]))
+        now = merged.filled_in(setup_from_text(point["setup"]))
+    except InputError:
+        merged, now = setup_from_text(measured.columns), setup_from_text(measured.facts.setup)
+    columns = setup_to_text(merged)
+    read_anew = _read_with(setup_from_text(facts["setup"])) != _read_with(now)
+    mended = measured.summary and not old["usable"]
+    if read_anew or mended or old["digest"] != measured.digest:
+        db.execute("DELETE FROM files WHERE reading = ?", [number])
+        _put(db, number, measured)
+    elif columns == old["columns"]:
+        if measured.facts.path and not (facts["path"] and stamp(Path(facts["path"]))):
+            moved = to_text(facts | {"path": measured.facts.path})
+            db.execute("UPDATE measurements SET facts = ? WHERE reading = ?", (moved, number))
+        return
+    db.execute("UPDATE measurements SET columns = ? WHERE reading = ?", (columns, number))
+    points.mark_round(db, point, old["time"])
+    if old["confirmed"]:
+        points.renew_lessons(db, point["id"])
+
+
+def _put(db: Connection, number: int, measured: Measured) -> None:
+    facts = measured.facts
+    db.execute(
+        "UPDATE readings SET digest = ?, opening = ?, usable = ?, waveform_bytes = ? WHERE id = ?",
+        (measured.digest, measured.opening, not facts.reason, len(measured.waveform or b""), number),
+    )
+    db.execute(
+        "UPDATE measurements SET facts = ?, summary = ? WHERE reading = ?",
+        (to_text(vars(facts)), measured.summary, number),
+    )
+    db.execute(
+        "INSERT INTO answers VALUES (?, ?, ?, NULL) ON CONFLICT (reading) "
+        "DO UPDATE SET basis = excluded.basis, detection = excluded.detection",
+        (number, basis_of(facts.setup), measured.detection),
+    )
+    if measured.waveform:
+        db.execute("INSERT OR REPLACE INTO waveforms VALUES (?, ?)", (number, measured.waveform))
+
+
+def _read_with(setup: Setup) -> list[object]:
+    return [getattr(setup, name) for name in READ_WITH]

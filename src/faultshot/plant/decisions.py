@@ -1,0 +1,161 @@
+"""What users record: confirmations, acknowledgements, notes and repairs. Each can be undone."""
+
+from datetime import datetime
+from sqlite3 import Connection, Row
+
+from faultshot.errors import InputError, UsageError
+from faultshot.plant import points, waveforms
+from faultshot.plant.database import NotFound
+from faultshot.plant.names import storable
+from faultshot.plant.stored import Stored
+from faultshot.plant.times import DAY, SECOND, from_micros, now, shown, to_micros, zone_of
+from faultshot.recordings import label_key
+
+LONGEST_NOTE = 10_000
+
+
+def reading_to_confirm(db: Connection, point: Row, time: datetime | None) -> int:
+    """The reading at `time` or, with none, the latest one of the running machine."""
+    place = f"{point['machine']}, {point['point']}"
+    if time is None:
+        query = "SELECT id FROM readings WHERE point = ? AND running ORDER BY time DESC, digest DESC"
+        if latest := db.execute(query, [point["id"]]).fetchone():
+            return int(latest[0])
+        raise NotFound(f"{place} has no usable reading of the running machine to confirm.")
+    micros, digits = to_micros(time), to_micros(time) + zone_of(time) * SECOND
+    near = db.execute(
+        "SELECT id, time, zone FROM readings WHERE point = ? AND time BETWEEN ? AND ? "
+        "ORDER BY time, digest",
+        (point["id"], micros - DAY, micros + 2 * DAY),
+    ).fetchall()
+    # A time may be given to the second, the minute or the day, and as the tables show it: with
+    # the reading's own digits and no zone.
+    for span in (own for own in (1, SECOND, 60 * SECOND, DAY) if digits % own == 0):
+        for shift in (0, SECOND)[: 1 if zone_of(time) else 2][::-1]:
+            rows = [row for row in near if 0 <= row["time"] + shift * row["zone"] - micros < span]
+            if len(rows) == 1:
+                return int(rows[0]["id"])
+            if rows:
+                each = ", ".join(f"{row['id']} at {_when(row)}" for row in rows[:6])
+                raise UsageError(
+                    f"{place} has {len(rows)} readings at {shown(time)}. Give `time` in full, or "
+                    f"set `reading` to one of their numbers: {each}."
+                )
+    nearest = db.execute(
+        "SELECT time, zone FROM readings WHERE point = ? ORDER BY abs(time - ?) LIMIT 1",
+        (point["id"], micros),
+    ).fetchone()
+    way = f" The nearest is at {_when(nearest)}." if nearest else ""
+    raise NotFound(f"{place} has no reading at {shown(time)}.{way}")
+
+
+def confirm(db: Connection, reading: int, label: str) -> int:
+    """Confirm a reading that a user chose, and keep its waveform for ever."""
+    stored = Stored(db, reading)
+    row = db.execute("SELECT * FROM readings WHERE id = ?", [reading]).fetchone()
+    subject = f"The reading of {_when(row)} cannot be confirmed"
+    if stored.facts.reason:
+        raise InputError(f"{subject}, because it is unusable. {stored.facts.reason}")
+    if stored.detection.standing:
+        raise InputError(f"{subject}, because the machine stood still. Choose another `time`.")
+    if not stored.recording():
+        raise InputError(
+            f"{subject}, because its waveform is no longer kept, and its file "
+            f"{stored.facts.file} is gone or changed. Add that file again, or choose another `time`."
+        )
+    return record_confirmation(db, reading, label)
+
+
+def record_confirmation(db: Connection, reading: int, label: str) -> int:
+    """It takes the place of any earlier confirmation of that reading."""
+    row = db.execute("SELECT * FROM readings WHERE id = ?", [reading]).fetchone()
+    point = points.get(db, row["point"])
+    if not row["waveform_bytes"]:
+        waveforms.bring_back(db, reading)
+    db.execute("DELETE FROM decisions WHERE reading = ?", [reading])
+    known = db.execute("SELECT DISTINCT text FROM decisions WHERE reading IS NOT NULL").fetchall()
+    label = next((text for (text,) in known if label_key(text) == label_key(label)), label)
+    number = _insert(db, "confirmation", point, point["id"], row["time"], row["zone"], label)
+    db.execute("UPDATE decisions SET reading = ? WHERE id = ?", (reading, number))
+    db.execute("INSERT INTO lessons (decision) VALUES (?)", [number])
+    db.execute("UPDATE readings SET confirmed = 1 WHERE id = ?", [reading])
+    points.mark_twins(db, point, row["time"])
+    return number
+
+
+def acknowledge(db: Connection, point: Row, note: str) -> int:
+    """It holds for the alarm as it is after the point's latest reading."""
+    if not point["acknowledged"] and point["told_severity"] is None:
+        raise UsageError(f"{point['machine']}, {point['point']} has no alarm to acknowledge.")
+    time, zone = _after_latest(db, [point])
+    points.mark(db, point["id"], time)
+    return _insert(db, "acknowledgement", point, point["id"], time, zone, note)
+
+
+def record(
+    db: Connection, kind: str, machine: str, point: str | None, time: datetime | None, text: str
+) -> int:
+    """A note or a repair. With no time, it comes straight after the latest reading.
+
+    The computer's clock would not do: readings with no zone may be hours ahead of it or behind.
+    """
+    rows = points.of_machine(db, machine) if point is None else [points.find(db, machine, point)]
+    micros, zone = (to_micros(time), zone_of(time)) if time else _after_latest(db, rows)
+    if time and not zone:  # A time with no zone is meant as the tables show the readings' times.
+        zone = _after_latest(db, rows)[1]
+        micros -= zone * SECOND
+    if kind == "repair":
+        for row in rows:
+            points.mark(db, row["id"], micros)
+    return _insert(db, kind, rows[0], None if point is None else rows[0]["id"], micros, zone, text)
+
+
+def undo(db: Connection, number: int) -> None:
+    row = db.execute("SELECT * FROM decisions WHERE id = ?", [number]).fetchone()
+    db.execute("DELETE FROM decisions WHERE id = ?", [number])
+    if row["kind"] == "confirmation":
+        db.execute("UPDATE readings SET confirmed = 0 WHERE id = ?", [row["reading"]])
+        points.mark_twins(db, points.get(db, row["point"]), row["time"])
+    elif row["kind"] != "note":
+        query = "SELECT id FROM points WHERE machine_key = ? AND id = coalesce(?, id)"
+        for (point,) in db.execute(query, (row["machine_key"], row["point"])).fetchall():
+            points.mark(db, point, row["time"])
+
+
+def remove_readings(db: Connection, point: Row, reading: int | None) -> int:
+    """Delete one reading of a point, or all of them, with their confirmations. Returns how many."""
+    query = "SELECT * FROM readings WHERE point = ? AND id = coalesce(?, id)"
+    rows = db.execute(query, (point["id"], reading)).fetchall()
+    for row in rows:
+        points.mark_round(db, point, row["time"])
+        if row["confirmed"]:
+            points.mark_twins(db, point, row["time"])
+        waveforms.drop(db, row["id"])
+        db.execute("DELETE FROM readings WHERE id = ?", [row["id"]])
+    db.execute("UPDATE points SET readings = readings - ? WHERE id = ?", (len(rows), point["id"]))
+    points.settle_type(db, point["id"])
+    db.execute("UPDATE plant SET settings = ''")  # A point with no readings may now have to go.
+    return len(rows)
+
+
+def _after_latest(db: Connection, rows: list[Row]) -> tuple[int, int]:
+    query = "SELECT time + 1, zone FROM readings WHERE point = ? ORDER BY time DESC LIMIT 1"
+    latest = [tuple(own) for row in rows for own in db.execute(query, [row["id"]])]
+    return max(latest, default=(now(), 0))
+
+
+def _insert(
+    db: Connection, kind: str, machine: Row, point: int | None, time: int, zone: int, text: str
+) -> int:
+    if len(text) > LONGEST_NOTE:
+        raise UsageError(f"The note has {len(text):,} characters. Use at most {LONGEST_NOTE:,}.")
+    cursor = db.execute(
+        "INSERT INTO decisions (kind, machine_key, point, time, zone, text, recorded) "
+        "VALUES (?, ?, ?, ?, ?, ?, ?)",
+        (kind, machine["machine_key"], point, time, zone, storable(text.strip()), now()),
+    )
+    return cursor.lastrowid or 0
+
+
+def _when(row: Row) -> str:
+    return shown(from_micros(row["time"], row["zone"]))

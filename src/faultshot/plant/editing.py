@@ -1,0 +1,157 @@
+"""Changing plant.toml so that its comments and its layout stay.
+
+Callers hold the database's write lock, so that two processes never change the file at once.
+"""
+
+import tomllib
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+import tomlkit
+
+from faultshot.atomic import write_atomically
+from faultshot.errors import InputError, UsageError
+from faultshot.plant.names import name_key
+from faultshot.plant.settings import (
+    WAVEFORM_GB,
+    Settings,
+    SettingsError,
+    heading,
+    parse_settings,
+    read_settings,
+    read_text,
+    settings_of,
+)
+
+TEMPLATE = f"""\
+# This file describes the plant. After you change a machine, its history is judged again.
+# New machines and points are added at the end. Keep these settings above the first heading.
+
+# notify = ["mailto://user:password@example.com"]   # where new and worse alarms are sent
+# waveform_gb = {WAVEFORM_GB}                                   # the disk that waveforms may take
+# day_first = true                                  # 01/02/2025 in a file's name is 1 February
+
+# A machine or a point takes the columns of a manifest as keys. For example:
+#
+#   [machines."feed pump 7"]
+#   type = "feed pump"
+#   rpm = 1480
+#   power = 55
+#
+#   [machines."feed pump 7".points."motor drive end"]
+#   bearing = "6312"
+#   sensitivity = "100 mV/g"
+#   limits.velocity = {{ watch = 4.5, alert = 7.1 }}
+"""
+
+
+def add_places(path: Path, places: Iterable[tuple[str, str]]) -> None:
+    """Give each machine and point that the file lacks an empty table, for the user to fill in."""
+    settings, text = read_settings(path), read_text(path)
+    headings: dict[str, None] = {}
+    for machine, point in sorted(places):
+        known = settings.machines.get(name_key(machine))
+        if not known:
+            headings[heading("machines", machine)] = None
+        if not known or name_key(point) not in known.points:
+            headings[heading("machines", known.name if known else machine, "points", point)] = None
+    if headings:
+        text = _like(text, (text or TEMPLATE) + "".join(f"\n{own}\n" for own in headings))
+        # An inline table cannot be continued under a heading. The database knows the point anyway.
+        with suppress(tomllib.TOMLDecodeError):
+            tomllib.loads(text)
+            write_atomically(path, text.encode())
+
+
+def with_keys(path: Path, machine: str, point: str | None, keys: Mapping[str, Any]) -> Settings:
+    """The settings as they would be with these keys. Raises UsageError for a wrong one."""
+    return _checked(path, _changed(path, machine, point, keys)[1])
+
+
+def write_keys(path: Path, machine: str, point: str | None, keys: Mapping[str, Any]) -> None:
+    """Set keys of a machine or a point. None or an empty text removes a key."""
+    route, expected = _changed(path, machine, point, keys)
+    _checked(path, expected)
+    before = read_text(path)
+    text = before or TEMPLATE
+    with suppress(tomllib.TOMLDecodeError):  # The table is there already.
+        longer = f"{text}\n{heading(*route)}\n"
+        tomllib.loads(longer)
+        text = longer
+    table: Any = (document := tomlkit.parse(text))
+    for key in route:
+        table = table.setdefault(key, tomlkit.inline_table())
+    wanted, now = _table(expected, route), _table(tomllib.loads(text), route)
+    for key in keys:
+        if key not in wanted:
+            table.pop(key, None)
+        elif now.get(key) != wanted[key]:
+            table[key] = _inline(wanted[key])
+    text = _like(before, tomlkit.dumps(document))
+    with suppress(InputError):
+        if parse_settings(path, text) == settings_of(path, expected):
+            write_atomically(path, text.encode())
+            return
+    raise InputError(f"{path} is laid out so that {heading(*route)} must be changed by hand.")
+
+
+def _changed(
+    path: Path, machine: str, point: str | None, keys: Mapping[str, Any]
+) -> tuple[list[str], dict[str, Any]]:
+    """The keys that lead to the table, and all of the file's content after the change."""
+    known = read_settings(path).machines.get(name_key(machine))
+    route = ["machines", known.name if known else machine]
+    if point:
+        own = known and known.points.get(name_key(point))
+        route += ["points", own.name if own else point]
+    content = tomllib.loads(read_text(path))
+    table = _table(content, route)
+    for key, value in keys.items():
+        if value is None or value in ("", {}, [], ()):
+            table.pop(key, None)
+        else:
+            table[key] = _plain(key, value)
+    return route, content
+
+
+def _table(content: dict[str, Any], route: list[str]) -> dict[str, Any]:
+    for key in route:
+        content = content.setdefault(key, {})
+    return content
+
+
+def _checked(path: Path, content: Mapping[str, Any]) -> Settings:
+    try:
+        return settings_of(path, content)
+    except SettingsError as error:
+        raise UsageError(error.cause) from None
+
+
+def _plain(key: str, value: Any) -> Any:
+    """A value that TOML can hold. A number from a form's field is written as a number."""
+    if isinstance(value, Mapping):
+        return {str(name): _plain(key, own) for name, own in value.items()}
+    if isinstance(value, list | tuple):
+        return [_plain(key, own) for own in value]
+    if isinstance(value, bool):
+        return value
+    text = str(value).strip()
+    if key not in ("bearing", "type", "unit", "bearing_table", "channel", "tach_channel"):
+        with suppress(ValueError):
+            return int(text) if text.isdecimal() and len(text) < 16 else float(text)
+    return text
+
+
+def _inline(value: Any) -> Any:
+    if not isinstance(value, dict):
+        return value
+    table = tomlkit.inline_table()
+    table.update({key: _inline(own) for key, own in value.items()})
+    return table
+
+
+def _like(before: str, text: str) -> str:
+    """`text` with Windows' line ends, if the file had them."""
+    return text.replace("\r\n", "\n").replace("\n", "\r\n") if "\r\n" in before else text

@@ -1,0 +1,128 @@
+"""Reading and measuring one file for a plant. It runs in a worker, and needs no database."""
+
+import hashlib
+import zlib
+from collections.abc import Iterator
+from dataclasses import asdict, dataclass, replace
+from pathlib import Path
+
+import numpy as np
+from safetensors.numpy import save
+
+from faultshot.analysis.measurement import Measurement, block_seconds, measure
+from faultshot.analysis.summary import Summary
+from faultshot.diagnosis.answer import Diagnosis
+from faultshot.diagnosis.pipeline import diagnose_block, keep_freed_memory
+from faultshot.diagnosis.timeline import combine
+from faultshot.errors import InputError
+from faultshot.parallel import one_blas_thread
+from faultshot.physics.detectors import detect
+from faultshot.plant.encoding import detection_to_bytes, setup_to_text
+from faultshot.plant.names import storable
+from faultshot.plant.stored import Facts
+from faultshot.recordings import Entry, Recording
+from faultshot.recordings.selection import Selection
+from faultshot.recordings.setup import Setup
+
+_OPENING_SAMPLES = 256
+
+
+@dataclass(frozen=True)
+class Measured:
+    """All that a plant stores of one reading."""
+
+    digest: str
+    """Of the samples as the file holds them, so that a new calibration makes no second reading."""
+    opening: str
+    """A digest of the first samples, by which a file that has grown is known again."""
+    columns: str
+    facts: Facts
+    summary: bytes | None = None
+    detection: bytes | None = None
+    waveform: bytes | None = None
+
+
+def measure_file(_: None, task: tuple[Entry, Setup]) -> Measured | str:
+    """Measure an entry, with its point's setup filling in. A text says why it cannot be read."""
+    keep_freed_memory()
+    try:
+        with one_blas_thread():
+            return _measure(*task)
+    except InputError as error:
+        return str(error)
+
+
+def checksum(recording: Recording) -> int:
+    return zlib.crc32(np.ascontiguousarray(recording.signal).data)
+
+
+def _measure(given: Entry, defaults: Setup) -> Measured:
+    with given.open() as survey, given.guard():
+        if not given.setup.rpm:  # The speed in a file is of this reading, unlike a nameplate's.
+            given = replace(given, setup=replace(given.setup, rpm=survey.stated_rpm()))
+        entry = given.filled_in(defaults)
+        selection = entry.select(survey)
+        spans = selection.parts(block_seconds(entry))
+        digest, opening = _digests(selection, spans)
+        whole, span = _worst_block(selection, spans) if len(spans) > 1 else (None, spans[0])
+        recording = selection.read(span)
+    block = measure(recording)
+    reason = whole.reason if whole and whole.status == "unusable" else block.reason
+    doubts = entry.setup.doubts
+    facts = Facts(
+        file=storable(entry.name),
+        path=str(entry.folder / entry.source) if isinstance(entry.source, Path) else None,
+        setup=setup_to_text(entry.setup),
+        samples=len(selection.span),
+        stated_units={own.name: own.stated_unit("any") for own in selection.channels},
+        calibrated=bool(selection.base and selection.base.calibrated),
+        reason=reason,
+        problems=[p for p in (whole or block).problems if p not in doubts] + [*entry.setup.notes],
+        timeline=[asdict(own) for own in whole.timeline] if whole else [],
+        focus=(recording.start, recording.start + recording.seconds),
+        sample_rate=recording.sample_rate,
+        channels=list(recording.channels),
+        units=list(recording.units),
+        checksum=checksum(recording),
+    )
+    arrays = {"signal": recording.signal, "tach": recording.tach}
+    waveform = save({n: np.ascontiguousarray(a) for n, a in arrays.items() if a is not None})
+    measured = Measured(digest, opening, setup_to_text(given.setup, entry.setup), facts)
+    if reason:
+        return replace(measured, waveform=bytes(waveform))
+    # Detectors get the summary as it is stored, so that judging it again gives the same answer.
+    summary = block.summary.to_bytes()
+    detection = detection_to_bytes(detect(Summary.from_bytes(summary)))
+    return replace(measured, summary=summary, detection=detection, waveform=bytes(waveform))
+
+
+def _digests(selection: Selection, spans: list[range]) -> tuple[str, str]:
+    tracks = [channel.track for channel in selection.channels]
+    digest, opening = hashlib.sha256(), None
+    for span in spans:
+        with np.errstate(over="ignore"):
+            samples = np.stack(selection.survey.contents.read(tracks, span), axis=1, dtype="<f4")
+        opening = opening or hashlib.sha256(samples[:_OPENING_SAMPLES].data)
+        digest.update(samples.data)
+    assert opening
+    return digest.hexdigest()[:32], opening.hexdigest()[:16]
+
+
+def _worst_block(selection: Selection, spans: list[range]) -> tuple[Diagnosis, range]:
+    """The answer for a long recording alone, and the block that stands for it.
+
+    That is the block which its findings come from or, where there are none, the roughest.
+    """
+
+    def blocks() -> Iterator[Measurement]:
+        return (measure(selection.read(span)) for span in spans)
+
+    parts = [diagnose_block(None, block) for block in blocks()]
+    whole = combine(parts)
+
+    def badness(index: int) -> tuple[bool, bool, float]:
+        part = parts[index]
+        chosen = part.focus == whole.focus if whole.findings else not part.findings
+        return bool(part.running), chosen, max((own.rms for own in part.indicators), default=0)
+
+    return whole, spans[max(range(len(spans)), key=badness)]

@@ -1,0 +1,95 @@
+"""Sending new and worsened alarms to the plant's notify addresses, through apprise.
+
+An address can hold a password. So messages call it by its place in the list, the database holds
+only its digest, and the logs of the libraries that send are silenced.
+"""
+
+import logging
+import time
+from collections.abc import Sequence
+from sqlite3 import Row
+
+from faultshot.errors import MissingExtraError
+from faultshot.extras import needing
+from faultshot.findings import SEVERITIES
+from faultshot.plant.database import Database
+from faultshot.plant.encoding import digest_of
+
+FIRST_RETRY, LONGEST_RETRY = 5, 900
+"""Seconds. The wait doubles after each failed delivery."""
+_CLAIM = 300
+"""Seconds for which one process may try a delivery before another takes it over."""
+_MOST_LISTED = 20
+
+
+def digests(addresses: Sequence[str]) -> list[str]:
+    return [digest_of(address) for address in addresses]
+
+
+def deliver(database: Database, addresses: Sequence[str], *, patient: bool = False) -> list[str]:
+    """Send each address one message with all that waits for it. Returns a sentence on each failure.
+
+    A `patient` call leaves out an address whose last delivery failed only a short time ago.
+    """
+    failures = []
+    for place, (address, digest) in enumerate(zip(addresses, digests(addresses), strict=True), 1):
+        rows = _claim(database, digest, patient)
+        if not rows:
+            continue
+        failure = _send(address, rows)
+        with database.writing() as db:
+            # A row that was replaced meanwhile has lost its claim, and stays for the next time.
+            done = "UPDATE outbox SET tries = tries + 1, tried = claimed, claimed = 0"
+            db.execute(
+                f"{done if failure else 'DELETE FROM outbox'} WHERE address = ? AND claimed = ?",
+                (digest, rows[0]["claimed"]),
+            )
+        if failure:
+            failures.append(
+                f"Alarms could not be sent to address {place} of notify in plant.toml. {failure} "
+                "They are kept, and will be sent again."
+            )
+    return failures
+
+
+def _claim(database: Database, digest: str, patient: bool) -> list[Row]:
+    now = time.time()
+    free = "address = :address AND abs(:now - claimed) > :claim"
+    values = {"address": digest, "now": now, "claim": _CLAIM}
+    with database.reading() as db:
+        waiting = db.execute(f"SELECT tries, tried FROM outbox WHERE {free}", values).fetchall()
+    waits = (min(FIRST_RETRY * 2 ** min(n - 1, 20), LONGEST_RETRY) - abs(now - t) for n, t in waiting)
+    if not waiting or (patient and min(waits) > 0):
+        return []
+    with database.writing() as db:
+        db.execute(f"UPDATE outbox SET claimed = :now WHERE {free}", values)
+        query = "SELECT * FROM outbox WHERE address = :address AND claimed = :now"
+        rows = db.execute(query, values).fetchall()
+    return sorted(rows, key=lambda row: (-SEVERITIES.index(row["severity"]), row["title"]))
+
+
+def _send(address: str, rows: Sequence[Row]) -> str | None:
+    """None once it is delivered, or else why it was not."""
+    try:
+        with needing("notify", "Sending them"):
+            import apprise
+    except MissingExtraError as error:
+        return f"{error}."
+    for name in ("apprise", "urllib3.connectionpool", "urllib3.connection"):
+        logging.getLogger(name).disabled = True
+    title, body = rows[0]["title"], rows[0]["body"]
+    if len(rows) > 1:
+        title += f", and {len(rows) - 1} more"
+        parts = [f"{row['title']}\n{row['body']}" for row in rows[:_MOST_LISTED]]
+        rest = len(rows) - len(parts)
+        body = "\n\n".join(parts + [f"The plant's status lists {rest} more."] * bool(rest))
+    kind = apprise.NotifyType.WARNING if rows[0]["severity"] == "watch" else apprise.NotifyType.FAILURE
+    try:
+        sender = apprise.Apprise()
+        if not sender.add(address):
+            return "Apprise does not understand the address. Check its form."
+        if sender.notify(body, title, notify_type=kind, body_format=apprise.NotifyFormat.TEXT):
+            return None
+    except Exception as error:  # Its text may quote the address.
+        return f"Apprise raised {type(error).__name__}."
+    return "The server did not answer, or refused the message."

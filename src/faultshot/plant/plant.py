@@ -1,0 +1,479 @@
+"""A plant: the one class that the commands, the pages and the app call."""
+
+import os
+import warnings
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from datetime import datetime
+from itertools import chain
+from pathlib import Path
+from sqlite3 import Connection
+from typing import Any, TypeVar
+
+from faultshot.analysis.summary import Summary
+from faultshot.errors import FaultshotWarning, InputError, OutputError, UsageError
+from faultshot.parallel import Workers
+from faultshot.plant import adding, decisions, editing, notify, points, queries, waveforms
+from faultshot.plant.adding import Arrival
+from faultshot.plant.condition import status_of
+from faultshot.plant.database import FILE_NAME as DATABASE_NAME
+from faultshot.plant.database import Database, NotFound
+from faultshot.plant.lessons import make_lessons
+from faultshot.plant.measuring import Measured, measure_file
+from faultshot.plant.names import checked_name, lookalikes, name_key
+from faultshot.plant.records import Answer, Event, Overview, PointStatus, Trend
+from faultshot.plant.replay import judge_points
+from faultshot.plant.settings import FILE_NAME as SETTINGS_NAME
+from faultshot.plant.settings import Settings, read_settings, stamp
+from faultshot.plant.stored import Stored
+from faultshot.plant.times import given_time, now
+from faultshot.progress import Progress, silent
+from faultshot.recordings import Recording, Source, resolve_readings
+from faultshot.recordings.setup import Setup
+
+T = TypeVar("T")
+Folder = str | os.PathLike[str]
+
+_MEASURED_AT_ONCE = 1000
+"""Workers run ahead of the database by at most this many files, which bounds the memory."""
+_STORED_AT_ONCE, _STORED_BYTES = 64, 16_000_000
+"""The readings, and the bytes of waveforms, in one transaction."""
+_JUDGED_AT_ONCE = 64
+"""A worker gets points with about this many readings in all, or one point."""
+
+
+class Plant:
+    """The folder that holds a plant's description, readings and decisions.
+
+        plant = Plant("works")
+        plant.monitor("readings/")
+        for point in plant.status():
+            print(point.machine, point.point, point.severity, point.summary)
+        plant.confirm("feed pump 7", "motor drive end", label="seal rub")
+
+    The folder is made at first use, unless `create` is false. Any number of threads and processes
+    may use one plant at once. A machine, point or number that it lacks raises `NotFound`.
+    """
+
+    def __init__(self, folder: Folder, *, create: bool = True) -> None:
+        if not os.fspath(folder):
+            raise UsageError("An empty path was given. Name the plant's folder.")
+        self.folder = Path(folder).absolute()
+        self.files = (self.folder / SETTINGS_NAME, self.folder / DATABASE_NAME)
+        self._settings_path, self._database = self.files[0], Database(self.files[1])
+        if self.folder.is_file():
+            raise UsageError(f"{folder} is a file, but a plant is a folder. Name that first.")
+        if not create and not self.exists(folder):
+            raise UsageError(f"{folder} is not a plant. Check the path, or add readings to it first.")
+        is_new = not self.exists(folder)
+        try:
+            self.folder.mkdir(parents=True, exist_ok=True)
+        except OSError as error:
+            raise OutputError(f"{folder} could not be made: {error.strerror}.") from error
+        self._database.prepare()
+        if is_new:
+            with self._database.writing():
+                editing.start(self._settings_path)
+
+    def __repr__(self) -> str:
+        return f"Plant({str(self.folder)!r})"
+
+    @staticmethod
+    def exists(folder: Folder) -> bool:
+        """Whether `folder` is a plant already."""
+        return any(stamp(Path(folder, name)) for name in (SETTINGS_NAME, DATABASE_NAME))
+
+    @property
+    def name(self) -> str:
+        """The `name` in plant.toml, or else the folder's."""
+        with suppress(InputError):
+            if name := read_settings(self._settings_path).name:
+                return name
+        return self.folder.resolve().name
+
+    # Adding readings
+
+    def monitor(self, source: Source, **options: Any) -> list[Answer]:
+        """Add readings, judge each against its point's past, and send the news of alarms.
+
+        A folder is `machine/point/file`. It takes the options of `add`, and a manifest's columns.
+        A delivery that fails gives a FaultshotWarning, and is tried again at the next call.
+        """
+        answers = list(self.add(source, **options))
+        for failure in self.deliver():
+            warnings.warn(failure, FaultshotWarning, stacklevel=2)
+        return answers
+
+    def add(
+        self,
+        source: Source,
+        *,
+        jobs: int | None = None,
+        scheduler: str | None = None,
+        within: Folder | None = None,
+        progress: Progress = silent,
+        **columns: Any,
+    ) -> Iterator[Answer]:
+        """Store and judge readings, and send nothing. The answers are then loaded one by one.
+
+        `within` is the folder of machines that `source` lies in. A file that cannot be read is not
+        stored, and gets an unusable answer whose `reading` is None.
+        """
+        workers, settings = Workers(jobs, scheduler), self._settings()
+        columns["bearing_table"] = columns.get("bearing_table") or settings.defaults.setup.bearing_table
+        entries = resolve_readings(source, within=within, **columns)
+        with self._database.unlocked() as db:
+            arrivals = list(adding.arrivals(db, settings, entries))
+        unread = [own for own in arrivals if own.time]
+        unread.sort(key=lambda own: (own.time and own.time.time, own.machine, own.point))
+        self._store(unread, workers, progress)
+        self.refresh(jobs=jobs, progress=progress)
+        if new := {own.reading for own in arrivals if own.new}:
+            self._list_in_settings({own.machine for own in arrivals if own.reading in new})
+        return chain.from_iterable(map(self._answers, _batches(arrivals, _STORED_AT_ONCE)))
+
+    def watch(self, folder: Folder, **options: Any) -> Iterator[list[Answer]]:
+        """Follow a folder, and yield the answers of the files that arrive. See `watching.watch`."""
+        from faultshot.plant.watching import watch
+
+        return watch(self, Path(folder), **options)
+
+    def refresh(self, *, jobs: int | None = None, progress: Progress = silent) -> None:
+        """Follow plant.toml, and judge whatever has changed. With no change, nothing is written."""
+        settings = self._settings()
+        while True:
+            make_lessons(self._database)
+            with self._database.reading() as db:
+                stale = db.execute(
+                    "SELECT id, readings - coalesce((SELECT count FROM checkpoints WHERE point = "
+                    "points.id ORDER BY time DESC, digest DESC LIMIT 1), 0) FROM points WHERE stale"
+                ).fetchall()
+            if not stale:
+                break
+            groups: list[list[int]] = []
+            load = _JUDGED_AT_ONCE
+            for number, readings in stale:
+                if load >= _JUDGED_AT_ONCE:
+                    groups.append([])
+                    load = 0
+                groups[-1].append(number)
+                load += max(readings, 1)
+            shared = (self._database, notify.digests(settings.notify))
+            done = Workers(jobs).map(judge_points, shared, groups)
+            for _ in progress(done, total=len(groups), description="Judging"):
+                pass
+        waveforms.prune(self._database, settings.waveform_bytes)
+
+    def deliver(self, *, patient: bool = False) -> list[str]:
+        """Send the alarms that wait. Returns a sentence for each address that failed."""
+        addresses = read_settings(self._settings_path).notify
+        return notify.deliver(self._database, addresses, patient=patient)
+
+    def remove(
+        self, machine: str, point: str | None = None, *, time: object = None, reading: int | None = None
+    ) -> int:
+        """Delete a reading that does not belong, or else all of a point's. Returns how many."""
+        with self._changing() as db:
+            row = points.find(db, machine, point)
+            if time is not None:
+                reading = decisions.reading_at(db, row, self._time(time))
+            return decisions.remove_readings(db, row, reading)
+
+    # Looking. Apart from `status`, these neither judge nor read plant.toml, so they are quick.
+
+    def status(self, *, progress: Progress = silent) -> list[PointStatus]:
+        """Every point, worst first. If the plant cannot be written, some may be `pending`."""
+        try:
+            self.refresh(progress=progress)
+        except OutputError as error:
+            text = f"The latest changes are not judged yet. {error}"
+            warnings.warn(text, FaultshotWarning, stacklevel=2)
+        return list(self.overview(limit=None).points)
+
+    def overview(
+        self,
+        *,
+        search: str = "",
+        show: str = "all",
+        machine: str | None = None,
+        type: str | None = None,
+        offset: int = 0,
+        limit: int | None = 100,
+    ) -> Overview:
+        """A page of points, worst first. Each word of `search` is in their names or findings.
+
+        `show` is all, attention, unacknowledged, danger, alert, watch, ok, unknown or overdue.
+        """
+        with self._database.reading() as db:
+            return queries.overview(
+                db, search=search, show=show, machine=machine, type=type, offset=offset, limit=limit
+            )
+
+    def point(self, machine: str, point: str | None = None) -> PointStatus:
+        with self._database.reading() as db:
+            return status_of(points.find(db, machine, point), now())
+
+    def point_by_id(self, number: int) -> PointStatus:
+        with self._database.reading() as db:
+            return status_of(points.get(db, number), now())
+
+    def machines(self) -> dict[str, list[str]]:
+        """The names of each machine's points."""
+        found: dict[str, list[str]] = {}
+        with self._database.reading() as db:
+            query = "SELECT machine, point FROM points ORDER BY machine_key, point_key"
+            for machine, point in db.execute(query):
+                found.setdefault(machine, []).append(point)
+        return found
+
+    def trend(self, machine: str, point: str | None = None) -> Trend:
+        """A point's levels and limits over time."""
+        with self._database.reading() as db:
+            return queries.trend(db, points.find(db, machine, point))
+
+    def waterfall(
+        self, machine: str, point: str | None = None, *, most: int = 30
+    ) -> list[tuple[int, datetime, Summary]]:
+        """The number, time and spectra of readings spread evenly from the first to the latest."""
+        with self._database.reading() as db:
+            return queries.waterfall(db, points.find(db, machine, point), most)
+
+    def events(self, machine: str | None = None, point: str | None = None) -> list[Event]:
+        """Alarms and decisions, newest first: of the plant, a machine or a point."""
+        with self._database.reading() as db:
+            return queries.events(db, machine, point)
+
+    def taught(self) -> list[Event]:
+        """The confirmations, newest first."""
+        with self._database.reading() as db:
+            return queries.decisions(db, "kind = 'confirmation'")
+
+    def reading(self, number: int) -> queries.StoredReading:
+        with self._database.reading() as db:
+            return queries.reading(db, number)
+
+    def recording(self, number: int) -> Recording:
+        """A reading's signal, from the plant or else its file. Raises InputError if it is gone."""
+        with self._database.unlocked() as db:
+            stored = Stored(db, number)
+            if recording := stored.recording():
+                return recording
+        raise InputError(
+            f"The waveform of this reading is no longer kept, and its file {stored.facts.file} is "
+            "gone or changed. Its levels and spectra remain."
+        )
+
+    def changes(self) -> str:
+        """A text that differs after any change to the database or to plant.toml."""
+        with self._database.reading() as db:
+            count = db.execute("SELECT changes FROM plant").fetchone()[0]
+        return "-".join(map(str, [count, *(stamp(self._settings_path) or ())]))
+
+    def remarks(self) -> list[str]:
+        """A sentence on each pair of names that may be one machine, or one point of a machine."""
+        machines = self.machines()
+        described = read_settings(self._settings_path).machines
+        names = {key: own.name for key, own in described.items()} | {name_key(n): n for n in machines}
+        pairs = [("machines", *pair) for pair in lookalikes(names.values())]
+        pairs += [(f"points of {n}", *pair) for n, own in machines.items() for pair in lookalikes(own)]
+        return [
+            f"{one!r} and {other!r} are kept as two {kind}, but their names are nearly the same. "
+            "If they are one, correct the name."
+            for kind, one, other in pairs
+        ]
+
+    # Deciding
+
+    def confirm(
+        self,
+        machine: str,
+        point: str | None = None,
+        *,
+        label: str,
+        time: object = None,
+        reading: int | None = None,
+    ) -> Event:
+        """Say what a reading turned out to be: by default the latest of the running machine.
+
+        From its time on, this point and its twins know that fault. `healthy` teaches a new normal.
+        """
+        label = checked_name(label, "label")
+        self.refresh()
+        with self._changing() as db:
+            row = points.find(db, machine, point)
+            if reading is None:
+                reading = decisions.reading_at(db, row, self._time(time))
+            number = decisions.confirm(db, row, reading, label)
+        return self._decision(number)
+
+    def acknowledge(self, machine: str, point: str | None = None, *, note: str = "") -> Event:
+        """Say that a point's alarm is known. It comes back if things get worse."""
+        self.refresh()
+        with self._changing() as db:
+            number = decisions.acknowledge(db, points.find(db, machine, point), note)
+        return self._decision(number)
+
+    def note(self, machine: str, point: str | None = None, *, text: str, time: object = None) -> Event:
+        """Keep a remark on a point or a whole machine. It changes no answer."""
+        if not text.strip():
+            raise UsageError("The note is empty. Set `text`.")
+        with self._changing() as db:
+            number = decisions.record(db, "note", machine, point, self._time(time), text)
+        return self._decision(number)
+
+    def repair(
+        self, machine: str, point: str | None = None, *, time: object = None, note: str = ""
+    ) -> Event:
+        """Record a repair of a point or a whole machine: by default after its latest reading.
+
+        It ends the alarm and starts a new baseline. The history stays.
+        """
+        with self._changing() as db:
+            number = decisions.record(db, "repair", machine, point, self._time(time), note)
+        return self._decision(number)
+
+    def undo(self, number: int) -> Event:
+        """Take back the decision whose `id` this is, and return it."""
+        with self._changing() as db:
+            event = queries.decision(db, number)
+            decisions.undo(db, number)
+        return event
+
+    # Describing
+
+    def describe(self, machine: str, point: str | None = None, /, **keys: Any) -> None:
+        """Set keys in plant.toml, and judge the history again. None or "" removes a key.
+
+            plant.describe("feed pump 7", rpm=1480, type="feed pump")
+            plant.describe("feed pump 7", "motor drive end", bearing="6312")
+        """
+        with self._database.writing():
+            editing.write_keys(self._settings_path, *self._names(machine, point), keys)
+        self.refresh()
+
+    def described(self, machine: str, point: str | None = None) -> dict[str, Any]:
+        """The keys that plant.toml has in the table of this machine or point itself."""
+        own = read_settings(self._settings_path).machines.get(name_key(machine))
+        if own and point:
+            own = own.points.get(name_key(point))
+        return dict(own.keys) if own else {}
+
+    def setup(self, machine: str, point: str | None = None, /, **keys: Any) -> Setup:
+        """All that holds for a machine or a point, as it would be with `keys`. Nothing is saved."""
+        machine, point = self._names(machine, point)
+        path = self._settings_path
+        settings = editing.with_keys(path, machine, point, keys) if keys else read_settings(path)
+        return settings.of(machine, point).setup
+
+    def _settings(self) -> Settings:
+        """What plant.toml says, once the database follows it."""
+        settings = read_settings(self._settings_path)
+        with self._database.reading() as db:
+            followed = db.execute("SELECT settings FROM plant").fetchone()[0]
+        if followed != settings.digest:
+            with self._database.writing() as db:
+                # It is read again under the lock, so that an older text never replaces a newer.
+                settings = read_settings(self._settings_path)
+                points.follow(db, settings)
+        return settings
+
+    @contextmanager
+    def _changing(self) -> Iterator[Connection]:
+        """A transaction, after which all that it touched is judged again."""
+        self._settings()
+        with self._database.writing() as db:
+            yield db
+        self.refresh()
+
+    def _store(self, arrivals: Sequence[Arrival], workers: Workers, progress: Progress) -> None:
+        settings = self._settings()
+        results = chain.from_iterable(
+            workers.map(measure_file, None, [(a.entry, settings.of(a.machine, a.point).setup) for a in own])
+            for own in _batches(arrivals, _MEASURED_AT_ONCE)
+        )
+        waiting: list[tuple[Arrival, Measured]] = []
+        size = unjudged = 0
+        shown = progress(results, total=len(arrivals), description="Measuring")
+        for result, arrival in zip(shown, arrivals, strict=True):
+            if isinstance(result, str):
+                arrival.reason = result
+            else:
+                waiting.append((arrival, result))
+                size += len(result.waveform or b"")
+            if len(waiting) >= _STORED_AT_ONCE or size > _STORED_BYTES or arrival is arrivals[-1]:
+                with self._database.writing() as db:
+                    for own in waiting:
+                        adding.store(db, read_settings(self._settings_path) if own is waiting[0] else settings, *own)
+                waiting, size, unjudged = [], 0, unjudged + size
+            # Only judging tells which waveforms may go, so a large source is judged on the way.
+            if unjudged > max(settings.waveform_bytes / 10, 4 * _STORED_BYTES):
+                self.refresh(jobs=1)
+                unjudged = 0
+
+    def _list_in_settings(self, machines: set[str]) -> None:
+        settings = read_settings(self._settings_path)
+        with self._database.reading() as db:
+            rows = [row for machine in machines for row in points.of_machine(db, machine)]
+        missing = [
+            (row["machine"], row["point"])
+            for row in rows
+            if row["point_key"] not in settings.of(row["machine"]).points
+        ]
+        if missing:
+            with suppress(OutputError):  # The empty tables are only a convenience.
+                with self._database.writing():
+                    editing.add_places(self._settings_path, missing)
+                self._settings()
+
+    def _answers(self, arrivals: Sequence[Arrival]) -> list[Answer]:
+        with self._database.reading() as db:
+            return [_answer(db, own) for own in arrivals]
+
+    def _decision(self, number: int) -> Event:
+        with self._database.reading() as db:
+            return queries.decision(db, number)
+
+    def _time(self, time: object) -> datetime | None:
+        day_first = read_settings(self._settings_path).day_first
+        return None if time in (None, "") else given_time(time, day_first)
+
+    @staticmethod
+    def _names(machine: str, point: str | None) -> tuple[str, str | None]:
+        return checked_name(machine, "machine"), checked_name(point, "point") if point else None
+
+
+def monitor(plant: Folder, source: Source, **options: Any) -> list[Answer]:
+    """Add the readings of `source` to the plant in a folder. See `Plant.monitor`."""
+    return Plant(plant).monitor(source, **options)
+
+
+def status(plant: Folder) -> list[PointStatus]:
+    """Every point of the plant in a folder, worst first."""
+    return Plant(plant, create=False).status()
+
+
+def confirm(plant: Folder, machine: str, point: str | None = None, **options: Any) -> Event:
+    """Say what a reading of the plant in a folder turned out to be. See `Plant.confirm`."""
+    return Plant(plant, create=False).confirm(machine, point, **options)
+
+
+def _answer(db: Connection, arrival: Arrival) -> Answer:
+    file, reason = arrival.entry.file, arrival.reason
+    try:
+        if arrival.reading:
+            return queries.answer(db, arrival.reading, file=file, new=arrival.new)
+    except NotFound as error:
+        reason = str(error)
+    time = arrival.time
+    return queries.refused(
+        file,
+        reason or "",
+        machine=arrival.machine or None,
+        point=arrival.point or None,
+        time=time.time if time else arrival.entry.setup.time,
+        time_from=time and time.origin,
+    )
+
+
+def _batches(items: Sequence[T], size: int) -> Iterator[Sequence[T]]:
+    return (items[start : start + size] for start in range(0, len(items), size))

@@ -1,0 +1,242 @@
+"""Reading a plant: the overview, trends, events and single readings. Nothing here judges."""
+
+import json
+from contextlib import suppress
+from dataclasses import dataclass
+from datetime import datetime
+from sqlite3 import Connection, Row
+from typing import Any
+
+import numpy as np
+
+from faultshot.analysis.summary import Summary
+from faultshot.diagnosis.rules import unusable
+from faultshot.errors import InputError, UsageError
+from faultshot.findings import listing
+from faultshot.plant import points
+from faultshot.plant.condition import LEVEL_FIELDS, status_of
+from faultshot.plant.database import NotFound
+from faultshot.plant.encoding import diagnosis_fields, unpack
+from faultshot.plant.names import name_key
+from faultshot.plant.records import Answer, Event, LevelTrend, Overview, Trend
+from faultshot.plant.stored import Stored
+from faultshot.plant.times import DUSK, from_micros, now
+
+_ALARMED = "coalesce(severity, 'ok') != 'ok'"
+_OVERDUE = "coalesce(due < :now, 0)"
+SHOWN = {
+    "all": "1",
+    "attention": f"{_ALARMED} OR {_OVERDUE}",
+    "unacknowledged": f"{_ALARMED} AND NOT acknowledged",
+    **{name: f"severity IS '{name}'" for name in ("danger", "alert", "watch", "ok")},
+    "unknown": "severity IS NULL",
+    "overdue": _OVERDUE,
+}
+"""The values of `show`, and the points that each chooses."""
+_WORST_FIRST = f"max(rank, 0.9 * {_OVERDUE}) DESC, machine_key, point_key"
+"""Findings rank from 1 up. An overdue point comes next."""
+
+
+@dataclass(frozen=True)
+class StoredReading:
+    """One reading with its spectra, and the numbers of the readings to compare it with."""
+
+    answer: Answer
+    summary: Summary | None
+    """None for an unusable reading."""
+    baseline: int | None
+    """The most typical reading of the baseline that it was judged against."""
+    previous: int | None
+    next: int | None
+
+
+def overview(
+    db: Connection,
+    *,
+    search: str = "",
+    show: str = "all",
+    machine: str | None = None,
+    type: str | None = None,
+    offset: int = 0,
+    limit: int | None = None,
+) -> Overview:
+    if show not in SHOWN:
+        raise UsageError(f"`show` must be {listing(list(SHOWN), 'or')}, not {show!r}.")
+    words = {f"word{n}": word for n, word in enumerate(name_key(search).split()[:20])}
+    values = words | {
+        "now": now(),
+        "machine": name_key(machine) if machine else None,
+        "type": name_key(type) if type else None,
+        "offset": min(max(offset, 0), DUSK),
+        "limit": -1 if limit is None else min(max(limit, 0), DUSK),
+    }
+    text = "machine_key || ' ' || point_key || ' ' || coalesce(type_key, '') || ' ' || words"
+    matching = " AND ".join(
+        [
+            "(:machine IS NULL OR machine_key = :machine) AND (:type IS NULL OR type_key = :type)",
+            *(f"instr({text}, :{name})" for name in words),
+        ]
+    )
+    sums = ", ".join(f"total({condition})" for condition in SHOWN.values())
+    totals = db.execute(f"SELECT {sums} FROM points WHERE {matching}", values).fetchone()
+    counts = dict(zip(SHOWN, map(int, totals), strict=True))
+    rows = db.execute(
+        f"SELECT * FROM points WHERE {matching} AND ({SHOWN[show]}) ORDER BY {_WORST_FIRST} "
+        "LIMIT :limit OFFSET :offset",
+        values,
+    )
+    moment = now()
+    return Overview(tuple(status_of(row, moment) for row in rows), counts[show], counts)
+
+
+def trend(db: Connection, point: Row) -> Trend:
+    rows = db.execute(
+        "SELECT id, time, zone, severity, status, running, rpm, levels FROM readings "
+        "WHERE point = ? AND status IS NOT NULL ORDER BY time, digest",
+        [point["id"]],
+    ).fetchall()
+    found: dict[tuple[str, str], dict[int, list[float | None]]] = {}
+    for index, row in enumerate(rows):
+        for name, unit, *values in json.loads(row["levels"]):
+            found.setdefault((name, unit), {})[index] = values
+    levels = []
+    for (name, unit), own in found.items():
+        table = np.full((len(rows), len(LEVEL_FIELDS) - 2), np.nan)
+        table[list(own)] = np.array(list(own.values()), float)
+        levels.append(LevelTrend(name, unit, *table.T))
+    return Trend(
+        tuple(row["id"] for row in rows),
+        tuple(from_micros(row["time"], row["zone"]) for row in rows),
+        tuple(row["severity"] for row in rows),
+        tuple(row["status"] for row in rows),
+        tuple(None if row["running"] is None else bool(row["running"]) for row in rows),
+        tuple(row["rpm"] for row in rows),
+        tuple(levels),
+    )
+
+
+def waterfall(db: Connection, point: Row, most: int) -> list[tuple[int, datetime, Summary]]:
+    rows = db.execute(
+        "SELECT id, time, zone FROM readings WHERE point = ? AND running ORDER BY time, digest",
+        [point["id"]],
+    ).fetchall()
+    spread = np.linspace(len(rows) - 1, 0, max(0, min(most, len(rows)))).round().astype(int)
+    return [
+        (row["id"], from_micros(row["time"], row["zone"]), summary)
+        for row in (rows[index] for index in spread[::-1])
+        if (summary := _summary(db, row["id"]))
+    ]
+
+
+def decisions(db: Connection, condition: str = "1", *values: object) -> list[Event]:
+    """What users recorded, newest first. `condition` is SQL, and never a user's text."""
+    rows = db.execute(
+        "SELECT decisions.*, points.point AS name, type, problem, (SELECT machine FROM points "
+        "WHERE machine_key = decisions.machine_key) AS machine FROM decisions "
+        "LEFT JOIN points ON points.id = decisions.point LEFT JOIN lessons ON decision = decisions.id "
+        f"WHERE {condition} ORDER BY time DESC, decisions.id DESC",
+        values,
+    )
+    return [
+        Event(
+            row["kind"],
+            row["machine"] or row["machine_key"],
+            row["name"],
+            from_micros(row["time"], row["zone"]),
+            row["text"],
+            id=row["id"],
+            reading=row["reading"],
+            recorded=from_micros(row["recorded"]),
+            type=row["type"],
+            problem=row["problem"],
+        )
+        for row in rows
+    ]
+
+
+def decision(db: Connection, number: int) -> Event:
+    if found := decisions(db, "decisions.id = ?", points.row_id(number)):
+        return found[0]
+    raise NotFound(f"The plant has no decision number {number}. It may have been taken back.")
+
+
+def events(db: Connection, machine: str | None, point: str | None) -> list[Event]:
+    if machine is None:
+        rows, found = db.execute("SELECT id, machine, point FROM points").fetchall(), decisions(db)
+    else:
+        rows = [points.find(db, machine, point)] if point else points.of_machine(db, machine)
+        found = decisions(db, "decisions.machine_key = ?", rows[0]["machine_key"])
+        found = [own for own in found if not point or own.point in (None, rows[0]["point"])]
+    found += [
+        Event(
+            own["event"],
+            row["machine"],
+            row["point"],
+            from_micros(own["time"], own["zone"]),
+            own["event_text"] or "The alarm has cleared.",
+            reading=own["id"],
+            severity=own["event_severity"],
+        )
+        for row in rows
+        for own in db.execute(
+            "SELECT * FROM readings WHERE point = ? AND event IS NOT NULL", [row["id"]]
+        )
+    ]
+    return sorted(found, key=lambda own: own.time, reverse=True)
+
+
+def answer(db: Connection, number: int, **changes: Any) -> Answer:
+    row = db.execute(
+        "SELECT machine, points.point, readings.time, readings.zone, time_from, event, answer, text "
+        "FROM readings JOIN points ON points.id = readings.point "
+        "LEFT JOIN answers ON answers.reading = readings.id "
+        "LEFT JOIN decisions ON decisions.reading = readings.id WHERE readings.id = ?",
+        [points.row_id(number)],
+    ).fetchone()
+    if not row:
+        raise NotFound(f"The plant has no reading number {number}.")
+    if row["answer"]:
+        values = diagnosis_fields(unpack(row["answer"]), Answer)
+    else:
+        text = "It is still to be judged."
+        values = {"file": Stored(db, number).facts.file, "status": "unknown", "summary": text}
+    return Answer(
+        **values | changes,
+        machine=row["machine"],
+        point=row["point"],
+        time=from_micros(row["time"], row["zone"]),
+        time_from=row["time_from"],
+        reading=number,
+        alarm=row["event"],
+        label=row["text"],
+    )
+
+
+def refused(file: str, reason: str, **place: Any) -> Answer:
+    """The answer for a file that was not stored."""
+    return Answer(**vars(unusable(file, reason)), **place)
+
+
+def reading(db: Connection, number: int) -> StoredReading:
+    own = answer(db, number)
+    row = db.execute("SELECT * FROM readings WHERE id = ?", [number]).fetchone()
+
+    def first(condition: str, *values: object) -> int | None:
+        query = f"SELECT id FROM readings WHERE point = ? AND {condition} LIMIT 1"
+        found = db.execute(query, (row["point"], *values)).fetchone()
+        return int(found[0]) if found else None
+
+    place = (row["time"], row["digest"])
+    return StoredReading(
+        own,
+        _summary(db, number),
+        first("time = ? AND usable ORDER BY digest", row["baseline_time"]),
+        first("(time, digest) < (?, ?) ORDER BY time DESC, digest DESC", *place),
+        first("(time, digest) > (?, ?) ORDER BY time, digest", *place),
+    )
+
+
+def _summary(db: Connection, number: int) -> Summary | None:
+    with suppress(InputError):
+        return Stored(db, number).summary
+    return None

@@ -1,0 +1,163 @@
+"""What a plant gives back: answers, the status of points, trends and events."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any, Literal
+
+from faultshot.arrays import FloatArray
+from faultshot.diagnosis.answer import Diagnosis
+from faultshot.findings import Finding, Severity, Status
+
+EventKind = Literal[
+    "raised", "worsened", "cleared", "confirmation", "acknowledgement", "note", "repair"
+]
+
+
+@dataclass(frozen=True)
+class Answer(Diagnosis):
+    """The diagnosis of one reading, judged against its point's past."""
+
+    machine: str | None = None
+    point: str | None = None
+    time: datetime | None = None
+    time_from: str | None = None
+    """Where the time came from: `column`, `header`, `name` or `modified`."""
+    reading: int | None = None
+    """The reading's number in the plant. None where the file could not be read or placed."""
+    new: bool = False
+    """Whether this call added it to the plant."""
+    alarm: str | None = None
+    """What it did to the point's alarm: `raised`, `worsened` or `cleared`."""
+    label: str | None = None
+    """What a user confirmed that it was."""
+
+    def to_json(self) -> dict[str, Any]:
+        """The plain values that `faultshot monitor --json` prints."""
+        return super().to_json() | {"time": _iso(self.time)}
+
+
+@dataclass(frozen=True)
+class Forecast:
+    """The range of times within which a point is expected to reach `danger`."""
+
+    earliest: datetime
+    latest: datetime
+    text: str
+
+
+@dataclass(frozen=True)
+class Sparkline:
+    """The last values, oldest first, of the level that is nearest to its limits."""
+
+    name: str = ""
+    unit: str = ""
+    values: tuple[float, ...] = ()
+
+
+@dataclass(frozen=True)
+class PointStatus:
+    """The present state of one point."""
+
+    id: int
+    machine: str
+    point: str
+    type: str | None
+    readings: int
+    """All that are stored, with those of a standing machine and the unusable ones."""
+    time: datetime | None
+    """The time of the reading that the state comes from."""
+    severity: Severity | None
+    findings: tuple[Finding, ...]
+    summary: str
+    not_checked: tuple[str, ...]
+    reading: int | None
+    """The number of the reading that the state comes from."""
+    latest: datetime | None
+    """The time of the latest reading of any kind."""
+    running: bool | None
+    """Whether the machine ran at the latest reading. None if that was unusable."""
+    since: datetime | None
+    """When the alarm was raised. None where there is no alarm."""
+    acknowledged: bool
+    due: datetime | None
+    """After this time, with no usable reading, the point is overdue."""
+    overdue: bool
+    forecast: Forecast | None
+    sparkline: Sparkline
+    pending: bool
+    """Whether something has changed that is not judged yet. `Plant.refresh` judges it."""
+
+    def to_json(self) -> dict[str, Any]:
+        """The plain values that `faultshot status --json` prints."""
+        plain = {name: _iso(value) for name, value in vars(self).items()}
+        del plain["id"], plain["sparkline"]
+        forecast = self.forecast and {name: _iso(own) for name, own in vars(self.forecast).items()}
+        return plain | {"findings": [f.to_json() for f in self.findings], "forecast": forecast}
+
+
+@dataclass(frozen=True)
+class Overview:
+    """One page of a plant's points, worst first."""
+
+    points: tuple[PointStatus, ...]
+    total: int
+    """How many points match, on all pages."""
+    counts: dict[str, int]
+    """For each value of `show`, how many of the points that match the other filters it shows."""
+
+
+@dataclass(frozen=True, eq=False)
+class LevelTrend:
+    """One level and its limits: a value for each reading of the `Trend`, or NaN."""
+
+    name: str
+    unit: str
+    value: FloatArray
+    baseline: FloatArray
+    watch: FloatArray
+    alert: FloatArray
+    danger: FloatArray
+
+
+@dataclass(frozen=True, eq=False)
+class Trend:
+    """A point's judged readings, oldest first. Each field but `levels` has an item for each."""
+
+    readings: tuple[int, ...]
+    times: tuple[datetime, ...]
+    severities: tuple[Severity | None, ...]
+    statuses: tuple[Status, ...]
+    running: tuple[bool | None, ...]
+    rpm: tuple[float | None, ...]
+    levels: tuple[LevelTrend, ...]
+
+
+@dataclass(frozen=True)
+class Event:
+    """A change of an alarm, or something that a user recorded."""
+
+    kind: EventKind
+    machine: str
+    point: str | None
+    """None for a note or a repair of the whole machine."""
+    time: datetime
+    """Its place among the readings."""
+    text: str
+    """The finding, the note, or the confirmed label."""
+    id: int | None = None
+    """What `Plant.undo` takes. A change of an alarm has none."""
+    reading: int | None = None
+    severity: Severity | None = None
+    recorded: datetime | None = None
+    """When the user recorded it."""
+    type: str | None = None
+    """The type of the machines that learn from a confirmation."""
+    problem: str | None = None
+    """Why a confirmed reading cannot serve as an example for other readings."""
+
+    def to_json(self) -> dict[str, Any]:
+        return {name: _iso(value) for name, value in vars(self).items()}
+
+
+def _iso(value: Any) -> Any:
+    return value.isoformat() if isinstance(value, datetime) else value

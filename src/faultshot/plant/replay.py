@@ -1,0 +1,235 @@
+"""Feeding a point's readings to the judging in time order, from its last checkpoint on.
+
+Judging is slow, so it holds no lock. Its results are stored only if nothing that they rest on has
+changed meanwhile. Otherwise the point is still marked, and is judged again.
+"""
+
+import json
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from sqlite3 import Connection, Row
+from typing import Any
+
+from faultshot.analysis.indicators import measure_indicators
+from faultshot.analysis.summary import Summary
+from faultshot.diagnosis.answer import Diagnosis
+from faultshot.diagnosis.rules import unusable
+from faultshot.errors import InputError
+from faultshot.parallel import one_blas_thread
+from faultshot.plant import condition, points
+from faultshot.plant.database import Database, NotFound
+from faultshot.plant.encoding import pack, to_text, unpack
+from faultshot.plant.judging import STATE_VERSION, Lesson, Limits, PointState, Reading, Step, judge
+from faultshot.plant.lessons import lessons_for
+from faultshot.plant.stored import Stored
+from faultshot.plant.times import DAWN, DUSK, SECOND
+
+CHECKPOINT_EVERY = 32
+"""Readings. A late reading is judged from at most this many before it."""
+_PASSING = 2
+"""The states after the last readings are kept too. So the next reading is judged alone, and a
+neighbour's reading of the same round brings only one more with it."""
+_AT_ONCE = 4 * CHECKPOINT_EVERY
+"""Readings that are stored in one transaction."""
+
+
+@dataclass
+class _Replay:
+    """A stretch of one point's history, judged but not yet stored."""
+
+    db: Connection
+    point: Row
+    state: PointState = field(default_factory=PointState)
+    held: dict[str, Any] = field(default_factory=dict)
+    """The point's condition, as `condition.after` gives it."""
+    place: tuple[int, str] = (DAWN, "")
+    count: int = 0
+    finished: bool = False
+    results: list[dict[str, Any]] = field(default_factory=list)
+    checkpoints: list[tuple[Any, ...]] = field(default_factory=list)
+    baselines: list[tuple[int, int, set[int]]] = field(default_factory=list)
+    """For each span between repairs that has ended: its start, its stop, and its baseline."""
+
+    def run(self) -> "_Replay":
+        db, number = self.db, self.point["id"]
+        if start := db.execute(
+            "SELECT * FROM checkpoints WHERE point = ? ORDER BY time DESC, digest DESC LIMIT 1",
+            [number],
+        ).fetchone():
+            if start["version"] == STATE_VERSION:
+                self.state, self.held = PointState.from_bytes(start["state"]), unpack(start["condition"])
+                self.place, self.count = (start["time"], start["digest"]), start["count"]
+        most = _AT_ONCE - self.count % CHECKPOINT_EVERY
+        rows = db.execute(
+            "SELECT readings.id, readings.time, digest, readings.zone, text AS label FROM readings "
+            "LEFT JOIN decisions ON decisions.reading = readings.id "
+            "WHERE readings.point = ? AND (readings.time, digest) > (?, ?) "
+            "ORDER BY readings.time, digest LIMIT ?",
+            (number, *self.place, most + _PASSING),
+        ).fetchall()
+        self.finished = len(rows) < most + _PASSING
+        for index, row in enumerate(rows if self.finished else rows[:most]):
+            self._decisions_until(row["time"])
+            self._judge(row)
+            self.place, self.count = (row["time"], row["digest"]), self.count + 1
+            lasting = self.count % CHECKPOINT_EVERY == 0
+            if lasting or index >= len(rows) - _PASSING:
+                saved = (STATE_VERSION, pack(self.held), self.state.to_bytes())
+                self.checkpoints.append((number, *self.place, self.count, lasting, *saved))
+        if self.finished:
+            self._decisions_until(DUSK)
+            self._end_baseline(DUSK)
+        return self
+
+    def save(self, db: Connection, addresses: Sequence[str]) -> None:
+        number = self.point["id"]
+        query = "UPDATE points SET revision = revision + 1 WHERE id = ? AND revision = ?"
+        if not db.execute(query, (number, self.point["revision"])).rowcount:
+            return
+        db.executemany(
+            "UPDATE readings SET status = :status, severity = :severity, running = :running, "
+            "rpm = :rpm, levels = :levels, baseline_time = :baseline_time, event = :event, "
+            "event_severity = :event_severity, event_text = :event_text, "
+            "used_neighbours = :used_neighbours WHERE id = :id",
+            self.results,
+        )
+        query = "INSERT OR REPLACE INTO answers VALUES (:id, :basis, :detection, :answer)"
+        db.executemany(query, self.results)
+        if len(self.results) == self.count:  # Any that are left are of another release.
+            db.execute("DELETE FROM checkpoints WHERE point = ?", [number])
+        db.executemany("INSERT INTO checkpoints VALUES (?, ?, ?, ?, ?, ?, ?, ?)", self.checkpoints)
+        query = "DELETE FROM checkpoints WHERE point = ? AND NOT lasting AND count <= ?"
+        db.execute(query, (number, self.count - _PASSING))
+        for start, stop, times in self.baselines:
+            query = "SELECT time FROM readings INDEXED BY baselines WHERE point = ? AND in_baseline AND time >= ? AND time < ?"
+            before = {time for (time,) in db.execute(query, (number, start, stop))}
+            db.executemany(
+                "UPDATE readings SET in_baseline = ? WHERE point = ? AND time = ?",
+                [(time in times, number, time) for time in before ^ times],
+            )
+        if self.finished:
+            condition.save(db, self.point, self.held, self.state.alarm, addresses)
+
+    @cached_property
+    def _decisions(self) -> list[Row]:
+        return self.db.execute(
+            "SELECT kind, time, zone FROM decisions WHERE machine_key = ? AND coalesce(point, ?2) = ?2 "
+            "AND kind IN ('acknowledgement', 'repair') ORDER BY time, kind",
+            (self.point["machine_key"], self.point["id"]),
+        ).fetchall()
+
+    @cached_property
+    def _lessons(self) -> list[Lesson]:
+        return lessons_for(self.db, self.point)
+
+    @cached_property
+    def _limits(self) -> Limits:
+        return Limits.parse(json.loads(self.point["limits"]))
+
+    def _decisions_until(self, time: int) -> None:
+        for own in self._decisions:
+            if not self.place[0] < own["time"] <= time:
+                continue
+            if own["kind"] == "repair":
+                self._end_baseline(own["time"])
+                self.state, self.held = self.state.repaired(), condition.after_repair(own)
+            else:
+                self.state = self.state.acknowledged()
+
+    def _end_baseline(self, stop: int) -> None:
+        repairs = [own["time"] for own in self._decisions if own["kind"] == "repair"]
+        start = max((time for time in repairs if time < stop), default=DAWN)
+        times = {round(time * SECOND) for time in self.state.baseline_times}
+        self.baselines.append((start, stop, times))
+
+    def _judge(self, row: Row) -> None:
+        stored, time = Stored(self.db, row["id"]), row["time"] / SECOND
+        facts = stored.facts
+        result = {"id": row["id"], "basis": "", "detection": None, "used_neighbours": False}
+
+        def neighbours() -> Mapping[str, Summary]:
+            result["used_neighbours"] = True
+            return _neighbours(self.db, self.point, row["time"])
+
+        try:
+            summary, detection = stored.summary, stored.detection
+        except InputError as error:
+            step = Step(unusable(facts.file, str(error)), self.state, None)
+            answer: Diagnosis = step.answer
+        else:
+            step = judge(
+                self.state,
+                Reading(facts.file, time, summary, detection, row["label"], stored.measurement),
+                limits=self._limits,
+                neighbours=neighbours,
+                lessons=[own for own in self._lessons if own.time <= time],
+            )
+            result |= {"basis": stored.basis, "detection": stored.detection_bytes}
+            answer = replace(
+                step.answer,
+                rpm=summary.speed and summary.speed.rpm,
+                problems=(*facts.problems, *stored.setup.doubts, *step.answer.problems),
+                indicators=measure_indicators(summary),
+            )
+        self.state, self.held = step.state, condition.after(self.held, step, row)
+        whole = {"start": facts.focus[0], "stop": facts.focus[1]}
+        timeline = facts.timeline or [whole | {"status": answer.status, "verdict": answer.verdict}]
+        alarm = step.state.alarm if step.event else None
+        self.results.append(
+            result
+            | {name: getattr(answer, name) for name in ("status", "severity", "running", "rpm")}
+            | {
+                "answer": pack(answer.to_json() | {"focus": facts.focus, "timeline": timeline}),
+                "levels": to_text([condition.level_row(level) for level in step.levels]),
+                "baseline_time": step.baseline_time and round(step.baseline_time * SECOND),
+                "event": step.event,
+                "event_severity": alarm and alarm.severity,
+                "event_text": alarm.findings[0].text if alarm and alarm.findings else None,
+            }
+        )
+
+
+def judge_points(shared: tuple[Database, Sequence[str]], numbers: Sequence[int]) -> None:
+    """Bring these points up to date. `shared` also holds the digests of the notify addresses."""
+    database, addresses = shared
+    waiting: list[_Replay] = []
+
+    def save() -> None:
+        with database.writing() as db:
+            for own in waiting:
+                own.save(db, addresses)
+        waiting.clear()
+
+    with database.unlocked() as reader, one_blas_thread():
+        for number in numbers:
+            query = "SELECT * FROM points WHERE id = ? AND stale"
+            while point := reader.execute(query, [number]).fetchone():
+                try:
+                    waiting.append(replay := _Replay(reader, point).run())
+                except NotFound:  # A reading was removed meanwhile.
+                    continue
+                if not replay.finished or sum(len(own.results) for own in waiting) >= _AT_ONCE:
+                    save()
+                if replay.finished:
+                    break
+        if waiting:
+            save()
+
+
+def _neighbours(db: Connection, point: Row, time: int) -> dict[str, Summary]:
+    """The reading of each other point of the machine that is nearest to `time`, within a round."""
+    found = {}
+    for other in db.execute(
+        "SELECT id, point FROM points WHERE machine_key = ? AND id != ? ORDER BY point_key",
+        (point["machine_key"], point["id"]),
+    ).fetchall():
+        if nearest := db.execute(
+            "SELECT id FROM readings WHERE point = ?1 AND usable AND time BETWEEN ?2 - ?3 AND ?2 + ?3 "
+            "ORDER BY abs(time - ?2), time, digest LIMIT 1",
+            (other["id"], time, points.ROUND),
+        ).fetchone():
+            with suppress(InputError):
+                found[other["point"]] = Stored(db, nearest[0]).summary
+    return found

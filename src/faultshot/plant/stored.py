@@ -1,0 +1,193 @@
+"""A stored reading as it is under its point's present description."""
+
+import json
+import zlib
+from dataclasses import dataclass, replace
+from functools import cache, cached_property
+from importlib import metadata
+from pathlib import Path
+from sqlite3 import Connection
+from typing import Any
+
+import numpy as np
+from safetensors import SafetensorError
+from safetensors.numpy import load
+
+from faultshot.analysis.measurement import Measurement, measure
+from faultshot.analysis.summary import Summary
+from faultshot.arrays import FloatArray
+from faultshot.errors import InputError
+from faultshot.findings import Detection
+from faultshot.machine.calibration import calibrate
+from faultshot.physics.detectors import detect
+from faultshot.plant.database import NotFound
+from faultshot.plant.encoding import (
+    detection_from_bytes,
+    detection_to_bytes,
+    digest_of,
+    setup_from_text,
+    setup_to_text,
+)
+from faultshot.plant.judging import STATE_VERSION
+from faultshot.plant.points import row_id
+from faultshot.recordings import Entry, Recording
+from faultshot.recordings.setup import Setup
+
+READ_WITH = ("sample_rate", "channel", "tach_channel", "pulses_per_rev", "start", "stop")
+"""The columns that decide what is read from a file. A change to them needs the file again."""
+
+
+@dataclass(frozen=True)
+class Facts:
+    """How a reading was taken from its file. The fields are part of the plant's format."""
+
+    file: str
+    path: str | None
+    setup: str
+    """The columns that it was measured with."""
+    samples: int
+    stated_units: dict[str, str | None]
+    """Each channel's unit in the file."""
+    calibrated: bool
+    """Whether the samples came with a scale or a sensitivity applied."""
+    reason: str | None
+    problems: list[str]
+    timeline: list[dict[str, Any]]
+    focus: tuple[float, float]
+    """The block that stands for the reading. The fields below describe it."""
+    sample_rate: float
+    channels: list[str]
+    units: list[str | None]
+    checksum: int
+
+
+def basis_of(setup: str) -> str:
+    """A stored detection holds for as long as this stays the same."""
+    return digest_of(setup, _release(), STATE_VERSION)
+
+
+@cache
+def _release() -> str:
+    return metadata.version("faultshot")
+
+
+class Stored:
+    """Each part is decoded when it is first used. Most raise InputError if the columns clash."""
+
+    def __init__(self, db: Connection, number: int) -> None:
+        self._db, self.number = db, number
+        self._row = db.execute(
+            "SELECT columns, facts, summary, setup, basis, detection FROM readings "
+            "JOIN points ON points.id = readings.point "
+            "JOIN measurements ON measurements.reading = readings.id "
+            "LEFT JOIN answers ON answers.reading = readings.id WHERE readings.id = ?",
+            [row_id(number)],
+        ).fetchone()
+        if not self._row:
+            raise NotFound(f"The plant has no reading number {number}.")
+        self.facts = Facts(**json.loads(self._row["facts"]))
+
+    @cached_property
+    def setup(self) -> Setup:
+        """The reading's own columns, with its point's filling in."""
+        defaults = setup_from_text(self._row["setup"])
+        if self.facts.calibrated:
+            defaults = replace(defaults, scale=None, sensitivity=None)
+        setup = setup_from_text(self._row["columns"]).filled_in(defaults)
+        return replace(setup, **{name: getattr(self._measured, name) for name in READ_WITH})
+
+    @cached_property
+    def basis(self) -> str:
+        return basis_of(self._setup_text)
+
+    @cached_property
+    def summary(self) -> Summary:
+        if self.facts.reason:
+            raise InputError(self.facts.reason)
+        summary = Summary.from_bytes(self._row["summary"])
+        if self._setup_text == self.facts.setup:
+            return summary
+        summary = summary.rescaled(*self._calibration(summary.channels, summary.units))
+        return summary.described(self.setup.description, rpm=self.setup.rpm)
+
+    @cached_property
+    def detection_bytes(self) -> bytes:
+        if self._row["detection"] and self._row["basis"] == self.basis:
+            return bytes(self._row["detection"])
+        return detection_to_bytes(detect(self.summary))
+
+    @cached_property
+    def detection(self) -> Detection:
+        return detection_from_bytes(self.detection_bytes)
+
+    def recording(self) -> Recording | None:
+        """The block that stands for the reading. None if its waveform and its file are gone."""
+        own = self._kept() or self._from_file()
+        if own is None:
+            return None
+        factors, units = self._calibration(own.channels, own.units)
+        signal = own.signal * factors[:, None].astype(np.float32)
+        description, name = self.setup.description, self.facts.file
+        return replace(
+            own, signal=signal, units=units, rpm=self.setup.rpm, description=description, file=name
+        )
+
+    def measurement(self) -> Measurement | None:
+        recording = self.recording()
+        return measure(recording) if recording else None
+
+    @cached_property
+    def _measured(self) -> Setup:
+        return setup_from_text(self.facts.setup)
+
+    @cached_property
+    def _setup_text(self) -> str:
+        return setup_to_text(self.setup)
+
+    def _calibration(
+        self, channels: tuple[str, ...], units: tuple[str | None, ...]
+    ) -> tuple[FloatArray, tuple[str | None, ...]]:
+        """What turns the channels as they were measured into those of the present description."""
+        old, new = (
+            [
+                calibrate(stated, unit=own.unit, scale=own.scale, sensitivity=own.sensitivity)
+                for stated in map(self.facts.stated_units.get, channels)
+            ]
+            for own in (self._measured, self.setup)
+        )
+        factors = np.array([now.factor / then.factor for then, now in zip(old, new, strict=True)])
+        return factors, units if old == new else tuple(own.unit for own in new)
+
+    def _kept(self) -> Recording | None:
+        query = "SELECT samples FROM waveforms WHERE reading = ?"
+        if not (row := self._db.execute(query, [self.number]).fetchone()):
+            return None
+        facts = self.facts
+        try:
+            arrays = load(row[0])
+        except SafetensorError:
+            return None
+        own = Recording(
+            arrays["signal"],
+            facts.sample_rate,
+            tach=arrays.get("tach"),
+            pulses_per_rev=self._measured.pulses_per_rev or 1,
+            channels=facts.channels,
+            units=facts.units,
+            offset=facts.focus[0],
+            chosen=bool(self._measured.channel),
+        )
+        return own if checksum(arrays["signal"]) == facts.checksum else None
+
+    def _from_file(self) -> Recording | None:
+        if not self.facts.path:
+            return None
+        try:
+            own = Entry(Path(self.facts.path), self._measured).excerpt(*self.facts.focus)
+        except InputError:
+            return None
+        return own if checksum(own.signal) == self.facts.checksum else None
+
+
+def checksum(signal: FloatArray) -> int:
+    return zlib.crc32(np.ascontiguousarray(signal).data)
