@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from faultshot.model.export import export
     from faultshot.model.model import Model, load
     from faultshot.model.training import train
+    from faultshot.plant import Plant, confirm, monitor, status
     from faultshot.recordings import Recording, read
     from faultshot.recordings.public.store import download
     from faultshot.signals.simulator import simulate
@@ -29,16 +30,20 @@ __all__ = [
     "InputError",
     "Model",
     "OutputError",
+    "Plant",
     "Recording",
     "UsageError",
+    "confirm",
     "diagnose",
     "download",
     "evaluate",
     "export",
     "load",
+    "monitor",
     "nn",
     "read",
     "simulate",
+    "status",
     "train",
 ]
 
@@ -48,14 +53,18 @@ _HOMES = {
     "FaultClassifier": "evaluation.estimator",
     "FaultOrders": "machine.orders",
     "Model": "model.model",
+    "Plant": "plant",
     "Recording": "recordings",
+    "confirm": "plant",
     "diagnose": "diagnosis.pipeline",
     "download": "recordings.public.store",
     "evaluate": "evaluation.comparison",
     "export": "model.export",
     "load": "model.model",
+    "monitor": "plant",
     "read": "recordings",
     "simulate": "signals.simulator",
+    "status": "plant",
     "train": "model.training",
 }
 

@@ -5,7 +5,7 @@ import sys
 
 import typer
 
-from faultshot.cli import benchmark, demo, diagnose, enroll, evaluate, export, inspect, train
+from faultshot.cli import decisions, monitor, status, benchmark, demo, diagnose, enroll, evaluate, export, inspect, train
 from faultshot.cli.terminal import complain
 from faultshot.errors import FaultshotError, UsageError
 
@@ -22,6 +22,15 @@ for command in (
     train.train,
     enroll.enroll,
     diagnose.diagnose,
+    monitor.monitor,
+    status.status,
+    decisions.confirm,
+    decisions.acknowledge,
+    decisions.note,
+    decisions.repair,
+    decisions.events,
+    decisions.undo,
+    decisions.remove,
     evaluate.evaluate,
     benchmark.benchmark,
     export.export,

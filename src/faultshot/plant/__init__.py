@@ -13,6 +13,7 @@ from faultshot.plant.records import (
     Sparkline,
     Trend,
 )
+from faultshot.plant.watching import watch
 
 __all__ = [
     "Answer",
@@ -30,4 +31,5 @@ __all__ = [
     "confirm",
     "monitor",
     "status",
+    "watch",
 ]

@@ -14,7 +14,7 @@ from faultshot.recordings import label_key
 LONGEST_NOTE = 10_000
 
 
-def reading_to_confirm(db: Connection, point: Row, time: datetime | None) -> int:
+def reading_at(db: Connection, point: Row, time: datetime | None) -> int:
     """The reading at `time` or, with none, the latest one of the running machine."""
     place = f"{point['machine']}, {point['point']}"
     if time is None:
@@ -49,10 +49,12 @@ def reading_to_confirm(db: Connection, point: Row, time: datetime | None) -> int
     raise NotFound(f"{place} has no reading at {shown(time)}.{way}")
 
 
-def confirm(db: Connection, reading: int, label: str) -> int:
+def confirm(db: Connection, point: Row, reading: int, label: str) -> int:
     """Confirm a reading that a user chose, and keep its waveform for ever."""
     stored = Stored(db, reading)
     row = db.execute("SELECT * FROM readings WHERE id = ?", [reading]).fetchone()
+    if row["point"] != point["id"]:
+        raise NotFound(f"Reading {reading} is not of {point['machine']}, {point['point']}.")
     subject = f"The reading of {_when(row)} cannot be confirmed"
     if stored.facts.reason:
         raise InputError(f"{subject}, because it is unusable. {stored.facts.reason}")
@@ -85,7 +87,7 @@ def record_confirmation(db: Connection, reading: int, label: str) -> int:
 
 def acknowledge(db: Connection, point: Row, note: str) -> int:
     """It holds for the alarm as it is after the point's latest reading."""
-    if not point["acknowledged"] and point["told_severity"] is None:
+    if point["told_severity"] is None:
         raise UsageError(f"{point['machine']}, {point['point']} has no alarm to acknowledge.")
     time, zone = _after_latest(db, [point])
     points.mark(db, point["id"], time)

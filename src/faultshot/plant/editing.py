@@ -47,6 +47,12 @@ TEMPLATE = f"""\
 """
 
 
+def start(path: Path) -> None:
+    """Write the plant.toml of a new plant."""
+    if not path.exists():
+        write_atomically(path, TEMPLATE.encode())
+
+
 def add_places(path: Path, places: Iterable[tuple[str, str]]) -> None:
     """Give each machine and point that the file lacks an empty table, for the user to fill in."""
     settings, text = read_settings(path), read_text(path)

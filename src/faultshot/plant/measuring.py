@@ -1,15 +1,12 @@
 """Reading and measuring one file for a plant. It runs in a worker, and needs no database."""
 
 import hashlib
-import zlib
-from collections.abc import Iterator
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 
 import numpy as np
-from safetensors.numpy import save
 
-from faultshot.analysis.measurement import Measurement, block_seconds, measure
+from faultshot.analysis.measurement import block_seconds, measure
 from faultshot.analysis.summary import Summary
 from faultshot.diagnosis.answer import Diagnosis
 from faultshot.diagnosis.pipeline import diagnose_block, keep_freed_memory
@@ -19,8 +16,8 @@ from faultshot.parallel import one_blas_thread
 from faultshot.physics.detectors import detect
 from faultshot.plant.encoding import detection_to_bytes, setup_to_text
 from faultshot.plant.names import storable
-from faultshot.plant.stored import Facts
-from faultshot.recordings import Entry, Recording
+from faultshot.plant.stored import Facts, checksum, waveform_bytes
+from faultshot.recordings import Entry
 from faultshot.recordings.selection import Selection
 from faultshot.recordings.setup import Setup
 
@@ -52,10 +49,6 @@ def measure_file(_: None, task: tuple[Entry, Setup]) -> Measured | str:
         return str(error)
 
 
-def checksum(recording: Recording) -> int:
-    return zlib.crc32(np.ascontiguousarray(recording.signal).data)
-
-
 def _measure(given: Entry, defaults: Setup) -> Measured:
     with given.open() as survey, given.guard():
         if not given.setup.rpm:  # The speed in a file is of this reading, unlike a nameplate's.
@@ -83,17 +76,16 @@ def _measure(given: Entry, defaults: Setup) -> Measured:
         sample_rate=recording.sample_rate,
         channels=list(recording.channels),
         units=list(recording.units),
-        checksum=checksum(recording),
+        checksum=checksum(recording.signal),
     )
-    arrays = {"signal": recording.signal, "tach": recording.tach}
-    waveform = save({n: np.ascontiguousarray(a) for n, a in arrays.items() if a is not None})
-    measured = Measured(digest, opening, setup_to_text(given.setup, entry.setup), facts)
+    columns = setup_to_text(given.setup, entry.setup)
+    measured = Measured(digest, opening, columns, facts, waveform=waveform_bytes(recording))
     if reason:
-        return replace(measured, waveform=bytes(waveform))
+        return measured
     # Detectors get the summary as it is stored, so that judging it again gives the same answer.
     summary = block.summary.to_bytes()
     detection = detection_to_bytes(detect(Summary.from_bytes(summary)))
-    return replace(measured, summary=summary, detection=detection, waveform=bytes(waveform))
+    return replace(measured, summary=summary, detection=detection)
 
 
 def _digests(selection: Selection, spans: list[range]) -> tuple[str, str]:
@@ -113,11 +105,7 @@ def _worst_block(selection: Selection, spans: list[range]) -> tuple[Diagnosis, r
 
     That is the block which its findings come from or, where there are none, the roughest.
     """
-
-    def blocks() -> Iterator[Measurement]:
-        return (measure(selection.read(span)) for span in spans)
-
-    parts = [diagnose_block(None, block) for block in blocks()]
+    parts = [diagnose_block(None, measure(selection.read(span))) for span in spans]
     whole = combine(parts)
 
     def badness(index: int) -> tuple[bool, bool, float]:

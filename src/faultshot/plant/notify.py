@@ -17,7 +17,7 @@ from faultshot.plant.encoding import digest_of
 
 FIRST_RETRY, LONGEST_RETRY = 5, 900
 """Seconds. The wait doubles after each failed delivery."""
-_CLAIM = 300
+_CLAIM = 60
 """Seconds for which one process may try a delivery before another takes it over."""
 _MOST_LISTED = 20
 

@@ -2,7 +2,7 @@
 
 import os
 import warnings
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from datetime import datetime
 from itertools import chain
@@ -28,7 +28,7 @@ from faultshot.plant.settings import Settings, read_settings, stamp
 from faultshot.plant.stored import Stored
 from faultshot.plant.times import given_time, now
 from faultshot.progress import Progress, silent
-from faultshot.recordings import Recording, Source, resolve_readings
+from faultshot.recordings import Entry, Recording, Source, resolve_readings
 from faultshot.recordings.setup import Setup
 
 T = TypeVar("T")
@@ -120,23 +120,21 @@ class Plant:
         stored, and gets an unusable answer whose `reading` is None.
         """
         workers, settings = Workers(jobs, scheduler), self._settings()
-        columns["bearing_table"] = columns.get("bearing_table") or settings.defaults.setup.bearing_table
-        entries = resolve_readings(source, within=within, **columns)
+        entries = self.resolve(source, within=within, **columns)
         with self._database.unlocked() as db:
             arrivals = list(adding.arrivals(db, settings, entries))
         unread = [own for own in arrivals if own.time]
         unread.sort(key=lambda own: (own.time and own.time.time, own.machine, own.point))
         self._store(unread, workers, progress)
         self.refresh(jobs=jobs, progress=progress)
-        if new := {own.reading for own in arrivals if own.new}:
-            self._list_in_settings({own.machine for own in arrivals if own.reading in new})
+        self._list_in_settings({own.machine for own in arrivals if own.new})
         return chain.from_iterable(map(self._answers, _batches(arrivals, _STORED_AT_ONCE)))
 
-    def watch(self, folder: Folder, **options: Any) -> Iterator[list[Answer]]:
-        """Follow a folder, and yield the answers of the files that arrive. See `watching.watch`."""
-        from faultshot.plant.watching import watch
-
-        return watch(self, Path(folder), **options)
+    def resolve(self, source: Source, *, within: Folder | None = None, **columns: Any) -> list[Entry]:
+        """The entries that `add` would read. Nothing is read or stored."""
+        table = read_settings(self._settings_path).defaults.setup.bearing_table
+        columns["bearing_table"] = columns.get("bearing_table") or table
+        return resolve_readings(source, within=within, **columns)
 
     def refresh(self, *, jobs: int | None = None, progress: Progress = silent) -> None:
         """Follow plant.toml, and judge whatever has changed. With no change, nothing is written."""
@@ -170,9 +168,11 @@ class Plant:
         return notify.deliver(self._database, addresses, patient=patient)
 
     def remove(
-        self, machine: str, point: str | None = None, *, time: object = None, reading: int | None = None
+        self, machine: str, point: str | None = None, *, time: object = None, reading: int | None = None, everything: bool = False
     ) -> int:
-        """Delete a reading that does not belong, or else all of a point's. Returns how many."""
+        """Delete a reading that does not belong, or `everything` of a point. Returns how many."""
+        if everything == (time is not None or reading is not None):
+            raise UsageError("Choose the reading with `time` or `reading`, or else all of them.")
         with self._changing() as db:
             row = points.find(db, machine, point)
             if time is not None:
@@ -181,14 +181,17 @@ class Plant:
 
     # Looking. Apart from `status`, these neither judge nor read plant.toml, so they are quick.
 
-    def status(self, *, progress: Progress = silent) -> list[PointStatus]:
+    def status(self, *, machine: str | None = None, progress: Progress = silent) -> list[PointStatus]:
         """Every point, worst first. If the plant cannot be written, some may be `pending`."""
         try:
             self.refresh(progress=progress)
         except OutputError as error:
             text = f"The latest changes are not judged yet. {error}"
             warnings.warn(text, FaultshotWarning, stacklevel=2)
-        return list(self.overview(limit=None).points)
+        with self._database.reading() as db:
+            if machine is not None:
+                machine = points.of_machine(db, machine)[0]["machine"]
+            return list(queries.overview(db, machine=machine).points)
 
     def overview(
         self,
@@ -402,8 +405,10 @@ class Plant:
                 size += len(result.waveform or b"")
             if len(waiting) >= _STORED_AT_ONCE or size > _STORED_BYTES or arrival is arrivals[-1]:
                 with self._database.writing() as db:
+                    # If plant.toml has changed meanwhile, new points must follow it afterwards.
+                    db.execute("UPDATE plant SET settings = '' WHERE settings != ?", [settings.digest])
                     for own in waiting:
-                        adding.store(db, read_settings(self._settings_path) if own is waiting[0] else settings, *own)
+                        adding.store(db, settings, *own)
                 waiting, size, unjudged = [], 0, unjudged + size
             # Only judging tells which waveforms may go, so a large source is judged on the way.
             if unjudged > max(settings.waveform_bytes / 10, 4 * _STORED_BYTES):

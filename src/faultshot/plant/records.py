@@ -87,6 +87,12 @@ class PointStatus:
     pending: bool
     """Whether something has changed that is not judged yet. `Plant.refresh` judges it."""
 
+    @property
+    def faults(self) -> str:
+        """The findings by name, as in `outer, unbalance (suspected)`."""
+        names = (f.fault if f.confirmed else f"{f.fault} (suspected)" for f in self.findings)
+        return ", ".join(dict.fromkeys(names))
+
     def to_json(self) -> dict[str, Any]:
         """The plain values that `faultshot status --json` prints."""
         plain = {name: _iso(value) for name, value in vars(self).items()}

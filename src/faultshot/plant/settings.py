@@ -1,7 +1,6 @@
 """Reading plant.toml: the plant's settings, and the description of each machine and point."""
 
 import difflib
-import math
 import re
 import tomllib
 from collections.abc import Collection, Iterator, Mapping
@@ -250,4 +249,4 @@ def _number(table: Mapping[str, Any], key: str, default: float) -> float:
     value = table.get(key, default)
     if isinstance(value, bool) or not isinstance(value, int | float) or not 0 <= value <= 1e6:
         raise InputError(f"`{key}` must be a number from 0 to 1,000,000, without quotes.")
-    return math.fabs(value)
+    return float(value)

@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 from safetensors import SafetensorError
-from safetensors.numpy import load
+from safetensors.numpy import load, save
 
 from faultshot.analysis.measurement import Measurement, measure
 from faultshot.analysis.summary import Summary
@@ -132,6 +132,10 @@ class Stored:
             own, signal=signal, units=units, rpm=self.setup.rpm, description=description, file=name
         )
 
+    def waveform_from_file(self) -> bytes | None:
+        own = self._from_file()
+        return waveform_bytes(own) if own else None
+
     def measurement(self) -> Measurement | None:
         recording = self.recording()
         return measure(recording) if recording else None
@@ -187,6 +191,11 @@ class Stored:
         except InputError:
             return None
         return own if checksum(own.signal) == self.facts.checksum else None
+
+
+def waveform_bytes(recording: Recording) -> bytes:
+    arrays = {"signal": recording.signal, "tach": recording.tach}
+    return bytes(save({n: np.ascontiguousarray(a) for n, a in arrays.items() if a is not None}))
 
 
 def checksum(signal: FloatArray) -> int:

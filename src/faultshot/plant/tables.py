@@ -3,26 +3,28 @@
 import math
 from collections.abc import Iterable
 from datetime import datetime
+from pathlib import Path
 
 from faultshot.plant.condition import LEVEL_FIELDS
-from faultshot.plant.records import PointStatus, Trend
+from faultshot.plant.records import Forecast, PointStatus, Trend
 from faultshot.spreadsheet import csv_bytes
+
+
+_HEADINGS = (
+    *("machine", "point", "type", "severity", "faults", "summary", "since", "acknowledged"),
+    *("forecast", "time", "latest", "overdue", "readings"),
+)
 
 
 def status_csv(points: Iterable[PointStatus]) -> bytes:
     """A row for each point."""
-    headings = ["machine", "point", "type", "severity", "faults", "summary", "since"]
-    headings += ["acknowledged", "forecast", "time", "latest", "overdue", "readings"]
+    rows = ([_cell(getattr(own, name)) for name in _HEADINGS] for own in points)
+    return csv_bytes(_HEADINGS, rows)
 
-    def row(own: PointStatus) -> list[object]:
-        faults = (f.fault if f.confirmed else f"{f.fault} (suspected)" for f in own.findings)
-        cells = vars(own) | {
-            "faults": ", ".join(dict.fromkeys(faults)),
-            "forecast": own.forecast and own.forecast.text,
-        }
-        return [_cell(cells[name]) for name in headings]
 
-    return csv_bytes(headings, map(row, points))
+def is_status_csv(path: Path) -> bool:
+    """Whether `status_csv` wrote the file, so that a new table may replace it."""
+    return path.is_file() and path.read_bytes().startswith(status_csv(()))
 
 
 def trend_csv(trend: Trend) -> bytes:
@@ -45,6 +47,8 @@ def trend_csv(trend: Trend) -> bytes:
 def _cell(value: object) -> object:
     if isinstance(value, datetime):
         return f"{value:%Y-%m-%d %H:%M:%S}"  # Spreadsheets know no zones.
+    if isinstance(value, Forecast):
+        return value.text
     if isinstance(value, bool):
         return "yes" if value else "no"
     return None if isinstance(value, float) and math.isnan(value) else value

@@ -1,0 +1,114 @@
+"""`faultshot monitor`."""
+
+from collections import Counter
+from collections.abc import Iterable
+from contextlib import suppress
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from faultshot.cli import options
+from faultshot.cli.answers import findings_cell, severity_cell
+from faultshot.cli.status import PlantPath, show_points
+from faultshot.cli.terminal import complain, counted, print_json, progress, say, show, text
+from faultshot.errors import UsageError
+
+if TYPE_CHECKING:
+    from faultshot.plant import Answer, Plant
+
+
+@options.with_columns
+def monitor(
+    folder: PlantPath,
+    sources: options.Sources,
+    watch: Annotated[
+        bool, typer.Option("--watch", help="Go on, and add each file that arrives in the folder.")
+    ] = False,
+    as_json: options.AsJson = False,
+    jobs: options.Jobs = None,
+    scheduler: options.Scheduler = None,
+    **columns: Any,
+) -> None:
+    """Add readings to a plant, and judge each against its point's past.
+
+    A folder is machine/point/file. The plant is made at first use.
+    """
+    from faultshot.parallel import Workers
+    from faultshot.plant import Plant
+    from faultshot.recordings import Source, resolve_readings
+
+    Workers(jobs, scheduler)
+    running: dict[str, Any] = {"jobs": jobs, "scheduler": scheduler, "progress": progress}
+    if watch:
+        _watch(folder, sources, as_json, running | columns)
+        return
+    # A mistyped source must not leave an empty plant behind.
+    source: Source = sources if Plant.exists(folder) else resolve_readings(sources, **columns)
+    plant = Plant(folder)
+    before = plant.remarks()
+    failed = _tell(plant, plant.add(source, **running, **columns), as_json)
+    for remark in [own for own in plant.remarks() if own not in before] + plant.deliver():
+        say(remark, "yellow")
+    if failed:
+        raise typer.Exit(1)
+
+
+def _tell(plant: "Plant", answers: Iterable["Answer"], as_json: bool) -> bool:
+    """Print the answers, or the points that they are of. Returns whether any was unusable."""
+    places, tally = set(), Counter[str]()
+    for answer in answers:
+        if as_json:
+            print_json(answer.to_json())
+        if answer.status == "unusable":
+            _complain(answer)
+        places.add((answer.machine, answer.point))
+        tally["new" if answer.new else "known" if answer.reading else "refused"] += 1
+        tally["unusable"] += answer.status == "unusable"
+        tally["undated"] += answer.new and answer.time_from == "modified"
+    if not as_json:
+        points = plant.overview(limit=None).points
+        show_points([own for own in points if (own.machine, own.point) in places])
+        known = f" It had {tally['known']} already." * bool(tally["known"])
+        refused = f" {counted(tally['refused'], 'file')} could not be added." * bool(tally["refused"])
+        say(f"Added {counted(tally['new'], 'reading')} to {plant.name}.{known}{refused}")
+    if tally["undated"]:
+        say(
+            f"{counted(tally['undated'], 'file')} had no date, so the time of saving was used. "
+            "Copying can change that. Put the date in the file's name, or set `time`.",
+            "yellow",
+        )
+    return bool(tally["unusable"])
+
+
+def _watch(folder: Path, sources: list[str], as_json: bool, keywords: dict[str, Any]) -> None:
+    from faultshot.plant import Plant, watch
+    from faultshot.plant.times import shown
+    from faultshot.plant.watching import check_folder
+
+    if len(sources) > 1:
+        raise UsageError("--watch follows one folder. Start it once for each.")
+    check_folder(sources[0])
+    plant = Plant(folder)
+    say(f"Following {sources[0]}. Press Ctrl+C to stop.")
+    places, remarks = set(), set(plant.remarks())
+    with suppress(KeyboardInterrupt):
+        for answer in watch(plant, sources[0], report=complain, **keywords):
+            if as_json:
+                print_json(answer.to_json())
+            if answer.status == "unusable":
+                _complain(answer)
+            elif answer.new and answer.time and not as_json:
+                line = text(f"{shown(answer.time)}  {answer.machine}, {answer.point}  ")
+                show(line + severity_cell(answer.severity) + "  " + findings_cell(answer))
+            if answer.new and (answer.machine, answer.point) not in places:
+                known = {(name, own) for name, each in plant.machines().items() for own in each}
+                places |= known
+                for remark in sorted(set(plant.remarks()) - remarks):
+                    remarks.add(remark)
+                    say(remark, "yellow")
+
+
+def _complain(answer: "Answer") -> None:
+    reason = str(answer.reason)
+    complain(reason if answer.file in reason else f"{answer.file}: {reason}")

@@ -1,0 +1,258 @@
+"""Following a folder, and adding each recording to a plant once it is whole.
+
+The system's notices of new files are quick, but a network share sends none. So the folder is also
+listed at intervals, and that listing alone would do.
+"""
+
+import os
+import threading
+import time
+import warnings
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from faultshot.errors import FaultshotError, FaultshotWarning, InputError, OutputError, UsageError
+from faultshot.plant.database import DamagedPlant
+from faultshot.plant.plant import Folder, Plant
+from faultshot.plant.queries import refused
+from faultshot.plant.records import Answer
+from faultshot.plant.settings import stamp
+from faultshot.progress import Progress, silent
+from faultshot.recordings import Entry
+from faultshot.recordings.columns import parse_options
+from faultshot.recordings.folders import is_clutter, is_recording
+from faultshot.recordings.manifest import find_manifest
+
+SETTLE_SECONDS = 2
+"""A file is read once it has not changed for this long."""
+PATIENCE_SECONDS = 60
+"""A file that holds less than its header declares is given this long to go on."""
+POLL_SECONDS = 5
+"""The least time between two listings. A large folder is listed for a twentieth of the time."""
+_TICK = 0.25
+
+
+def watch(
+    plant: Plant,
+    folder: Folder,
+    *,
+    stop: threading.Event | None = None,
+    report: Callable[[str], None] = lambda text: warnings.warn(text, FaultshotWarning, 2),
+    jobs: int | None = None,
+    scheduler: str | None = None,
+    progress: Progress = silent,
+    **columns: Any,
+) -> Iterator[Answer]:
+    """Yield the answer for each file that is in `folder` or arrives in it, until `stop` is set.
+
+    Whatever goes wrong but may pass, such as a full disk or a failed delivery, goes to `report`.
+
+        for answer in watch(Plant("works"), "incoming/"):
+            print(answer.machine, answer.point, answer.severity)
+    """
+    check_folder(folder)
+    parse_options(columns)
+    stop, ended = stop or threading.Event(), threading.Event()
+    inbox = _Inbox(plant, Path(folder).absolute(), columns)
+    plant.refresh(jobs=jobs, progress=progress)
+    sender = threading.Thread(target=_send, args=(plant, ended, report), daemon=True)
+    sender.start()
+    followed, trouble, resume = stamp(plant.files[0]), None, 0.0
+    try:
+        for paths in _notices(inbox.folder, stop):
+            inbox.look(paths, report)
+            ready, settings = inbox.ready(), stamp(plant.files[0])
+            if time.monotonic() < resume or not (ready or trouble or settings != followed):
+                continue
+            try:
+                plant.refresh(jobs=jobs)
+                if settings != followed:  # It may now say what a refused file lacked.
+                    inbox.try_again()
+                entries, failures = inbox.entries(ready)
+                yield from failures
+                options: dict[str, Any] = {"jobs": jobs, "scheduler": scheduler, "progress": progress}
+                answers = plant.add(entries, **options) if entries else ()
+                yield from inbox.done(ready, entries, answers)
+                followed, trouble = settings, None
+            except DamagedPlant:
+                raise
+            except FaultshotError as error:
+                if str(error) != trouble:
+                    report(f"{error} New readings wait until that is mended.")
+                trouble, resume = str(error), time.monotonic() + POLL_SECONDS
+    finally:
+        ended.set()
+        sender.join(POLL_SECONDS)
+
+
+def check_folder(folder: Folder) -> None:
+    if not os.path.isdir(folder):  # noqa: PTH112 - Path.is_dir raises on a name that is too long.
+        raise UsageError(f"`watch` follows one folder, and {folder} is none. Check the path.")
+
+
+class _Inbox:
+    """The files of the folder: which are waiting to settle, and which are done."""
+
+    def __init__(self, plant: Plant, folder: Path, columns: dict[str, Any]) -> None:
+        self.plant, self.folder, self.columns = plant, folder, columns
+        self._stamps: dict[str, object] = {}
+        self._waiting: dict[str, float] = {}
+        """When each may be read."""
+        self._held: set[str] = set()
+        """Those that were cut short, and are given more time."""
+        self._manifests: set[Path] = set()
+        self._rows: dict[Entry, object] = {}
+        """The rows of manifests that are done, each with its file's stamp then."""
+        self._refused: dict[str, str | None] = {}
+        self._next_listing, self._missing = 0.0, False
+
+    def look(self, paths: Iterable[str], report: Callable[[str], None]) -> None:
+        """Take note of changes: at `paths`, and at intervals in all of the folder."""
+        started = time.monotonic()
+        for path in {*self._waiting, *(own for top in paths for own in self._files(top))}:
+            self._notice(path)
+        if started < self._next_listing:
+            return
+        missing = not self.folder.is_dir()
+        if missing and not self._missing:
+            report(f"{self.folder} cannot be reached. It is followed again once it is back.")
+        self._missing = missing
+        present = set(self._files(str(self.folder)))
+        for path in present | (set() if missing else self._stamps.keys() - present):
+            self._notice(path)
+        self._next_listing = started + max(POLL_SECONDS, 20 * (time.monotonic() - started))
+
+    def ready(self) -> list[str]:
+        now = time.monotonic()
+        return sorted(path for path, due in self._waiting.items() if due <= now)
+
+    def try_again(self) -> None:
+        self._waiting |= {path: 0 for path in self._refused if path not in self._waiting}
+        self._rows = {e: own for e, own in self._rows.items() if _path(e) not in self._refused}
+
+    def entries(self, ready: list[str]) -> tuple[list[Entry], list[Answer]]:
+        """What these files add, and the answer for each manifest that cannot be used."""
+        paths = [Path(path) for path in ready]
+        self._manifests = {own for own in self._manifests - set(paths) if own.exists()}
+        self._manifests |= {p for p in paths if (own := find_manifest(p)) and not own.is_result}
+        # As without watching, a manifest speaks for its folder and all below it.
+        ruled = {own.parent for own in self._manifests}
+        sources = dict.fromkeys(
+            next((top for top in reversed(path.parents) if top in ruled), path) for path in paths
+        )
+        entries, failures, unsettled = [], [], self._waiting.keys() - ready
+        for source in sources:
+            if source not in ruled and (not is_recording(source) or find_manifest(source)):
+                continue
+            try:
+                found = self.plant.resolve(source, within=self.folder, **self.columns)
+            except (InputError, UsageError) as error:
+                failures.append(refused(str(source), str(error)))
+                continue
+            for entry in found:
+                path = _path(entry)
+                now = stamp(Path(path))
+                if path in unsettled or self._rows.get(entry, "new") == now:
+                    continue
+                if path not in self._held and _is_cut_short(entry):
+                    self._held.add(path)
+                    self._waiting[path] = time.monotonic() + PATIENCE_SECONDS
+                    unsettled.add(path)
+                else:
+                    entries.append(entry)
+        ready[:] = [path for path in ready if path not in unsettled]
+        return entries, failures
+
+    def done(
+        self, ready: list[str], entries: list[Entry], answers: Iterable[Answer]
+    ) -> Iterator[Answer]:
+        """The answers, less those that only repeat a refusal."""
+        for path in ready:
+            del self._waiting[path]
+        for entry, answer in zip(entries, answers, strict=True):
+            path = _path(entry)
+            if entry.origin:
+                self._rows[entry] = self._stamps.get(path) or stamp(Path(path))
+            before = self._refused.pop(path, None)
+            if answer.status == "unusable":
+                self._refused[path] = answer.reason
+            if before is None or before != answer.reason:
+                yield answer
+
+    def _notice(self, path: str) -> None:
+        now = stamp(Path(path))
+        if now == self._stamps.get(path):
+            return
+        self._held.discard(path)
+        self._refused.pop(path, None)
+        if now:
+            self._stamps[path], self._waiting[path] = now, time.monotonic() + SETTLE_SECONDS
+        else:
+            del self._stamps[path]
+            self._waiting.pop(path, None)
+
+    def _files(self, top: str) -> Iterator[str]:
+        """The files at or below `top`, without hidden ones and the plant's own."""
+        place = Path(top)
+        if not place.is_relative_to(self.folder):
+            return
+        if any(map(is_clutter, place.relative_to(self.folder).parts)):
+            return
+        if not os.path.isdir(top):  # noqa: PTH112
+            yield from [top] * (place != self.folder and place.parent != self.plant.folder)
+            return
+        visited = set()
+        for folder, folders, names in os.walk(top, followlinks=True):
+            real = os.path.realpath(folder)
+            folders[:] = [own for own in folders if real not in visited and not is_clutter(own)]
+            if real not in visited:
+                yield from (os.path.join(folder, n) for n in names if not is_clutter(n))  # noqa: PTH118
+            visited.add(real)
+
+
+def _path(entry: Entry) -> str:
+    return os.path.abspath(entry.folder / entry.file)  # noqa: PTH100 - pathlib keeps "..".
+
+
+def _is_cut_short(entry: Entry) -> bool:
+    """Whether a file that changed a moment ago holds less than its header declares."""
+    changed = stamp(Path(_path(entry)))
+    if not changed or abs(time.time() - changed[1] / 1e9) > PATIENCE_SECONDS:
+        return False
+    with suppress(InputError), entry.open() as survey:
+        return any(problem.cut_short for problem in survey.contents.problems)
+    return False
+
+
+def _notices(folder: Path, stop: threading.Event) -> Iterator[list[str]]:
+    """The paths that the system says have changed, about four times a second."""
+    import watchfiles
+
+    tick = round(1000 * _TICK)
+    # The system may have no watches left to give. Listing the folder goes on without them.
+    with suppress(OSError, RuntimeError):
+        for changes in watchfiles.watch(
+            folder,
+            watch_filter=None,
+            debounce=tick,
+            stop_event=stop,
+            rust_timeout=tick,
+            yield_on_timeout=True,
+            ignore_permission_denied=True,
+        ):
+            yield [path for _, path in changes]
+    while not stop.wait(_TICK):
+        yield []
+
+
+def _send(plant: Plant, ended: threading.Event, report: Callable[[str], None]) -> None:
+    """Runs in a thread of its own, so that a slow server holds up no reading."""
+    while True:
+        last = ended.wait(2 * _TICK)
+        with suppress(InputError, OutputError):  # The main thread meets these too, and tells.
+            for failure in plant.deliver(patient=True):
+                report(failure)
+        if last:
+            return
