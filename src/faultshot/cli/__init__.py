@@ -5,7 +5,19 @@ import sys
 
 import typer
 
-from faultshot.cli import decisions, monitor, status, benchmark, demo, diagnose, enroll, evaluate, export, inspect, train
+from faultshot.cli import (
+    benchmark,
+    decisions,
+    demo,
+    diagnose,
+    enroll,
+    evaluate,
+    export,
+    inspect,
+    monitor,
+    status,
+    train,
+)
 from faultshot.cli.terminal import complain
 from faultshot.errors import FaultshotError, UsageError
 

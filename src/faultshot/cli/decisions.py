@@ -34,7 +34,9 @@ def confirm(
     machine: Machine,
     label: Annotated[
         str,
-        typer.Option(metavar="TEXT", help="The fault, or healthy for a false alarm.", show_default=False),
+        typer.Option(
+            metavar="TEXT", help="The fault, or healthy for a false alarm.", show_default=False
+        ),
     ],
     point: Point = None,
     time: Annotated[
@@ -112,7 +114,10 @@ def events(
 def undo(
     folder: PlantPath,
     number: Annotated[
-        int, typer.Argument(metavar="NUMBER", help="As `faultshot events` lists it.", show_default=False)
+        int,
+        typer.Argument(
+            metavar="NUMBER", help="As `faultshot events` lists it.", show_default=False
+        ),
     ],
 ) -> None:
     """Take back a confirmation, an acknowledgement, a note or a repair."""

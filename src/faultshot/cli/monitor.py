@@ -70,7 +70,9 @@ def _tell(plant: "Plant", answers: Iterable["Answer"], as_json: bool) -> bool:
         points = plant.overview(limit=None).points
         show_points([own for own in points if (own.machine, own.point) in places])
         known = f" It had {tally['known']} already." * bool(tally["known"])
-        refused = f" {counted(tally['refused'], 'file')} could not be added." * bool(tally["refused"])
+        refused = f" {counted(tally['refused'], 'file')} could not be added." * bool(
+            tally["refused"]
+        )
         say(f"Added {counted(tally['new'], 'reading')} to {plant.name}.{known}{refused}")
     if tally["undated"]:
         say(

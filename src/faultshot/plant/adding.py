@@ -88,7 +88,9 @@ def store(db: Connection, settings: Settings, arrival: Arrival, measured: Measur
             (point["id"], time, measured.digest, zone_of(arrival.time.time), arrival.time.origin),
         ).lastrowid
         arrival.new = True
-        db.execute("INSERT INTO measurements VALUES (?, ?, NULL, '', NULL)", (number, measured.columns))
+        db.execute(
+            "INSERT INTO measurements VALUES (?, ?, NULL, '', NULL)", (number, measured.columns)
+        )
         db.execute("UPDATE points SET readings = readings + 1 WHERE id = ?", [point["id"]])
         _put(db, number, measured)
         points.mark_round(db, point, time)
@@ -163,7 +165,13 @@ def _put(db: Connection, number: int, measured: Measured) -> None:
     facts = measured.facts
     db.execute(
         "UPDATE readings SET digest = ?, opening = ?, usable = ?, waveform_bytes = ? WHERE id = ?",
-        (measured.digest, measured.opening, not facts.reason, len(measured.waveform or b""), number),
+        (
+            measured.digest,
+            measured.opening,
+            not facts.reason,
+            len(measured.waveform or b""),
+            number,
+        ),
     )
     db.execute(
         "UPDATE measurements SET facts = ?, summary = ? WHERE reading = ?",

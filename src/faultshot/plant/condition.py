@@ -49,7 +49,8 @@ def after(held: dict[str, Any], step: Step, reading: Row) -> dict[str, Any]:
         "time": [reading["time"], reading["zone"]],
         "reading": reading["id"],
         "findings": [finding.to_json() for finding in own.findings],
-        "forecast": step.forecast and [step.forecast.earliest, step.forecast.latest, step.forecast.text],
+        "forecast": step.forecast
+        and [step.forecast.earliest, step.forecast.latest, step.forecast.text],
     } | {name: getattr(own, name) for name in ("severity", "summary", "not_checked", "rank")}
 
 
@@ -59,7 +60,11 @@ def after_repair(repair: Row) -> dict[str, Any]:
 
 
 def save(
-    db: Connection, point: Row, held: Mapping[str, Any], alarm: Alarm | None, addresses: Sequence[str]
+    db: Connection,
+    point: Row,
+    held: Mapping[str, Any],
+    alarm: Alarm | None,
+    addresses: Sequence[str],
 ) -> None:
     """Store the condition after the point's last reading, and queue the news of its alarm."""
     query = (
@@ -77,8 +82,8 @@ def save(
     }
     words = [f"{own['fault']} {own['component']} {own['text']}" for own in held.get("findings", ())]
     db.execute(
-        "UPDATE points SET stale = 0, severity = ?, rank = ?, acknowledged = ?, due = ?, words = ?, "
-        "condition = ?, told_severity = ?, told_time = ? WHERE id = ?",
+        "UPDATE points SET stale = 0, severity = ?, rank = ?, acknowledged = ?, due = ?, "
+        "words = ?, condition = ?, told_severity = ?, told_time = ? WHERE id = ?",
         (
             held.get("severity"),
             held.get("rank", _UNKNOWN_RANK),

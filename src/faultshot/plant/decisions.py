@@ -18,7 +18,9 @@ def reading_at(db: Connection, point: Row, time: datetime | None) -> int:
     """The reading at `time` or, with none, the latest one of the running machine."""
     place = f"{point['machine']}, {point['point']}"
     if time is None:
-        query = "SELECT id FROM readings WHERE point = ? AND running ORDER BY time DESC, digest DESC"
+        query = (
+            "SELECT id FROM readings WHERE point = ? AND running ORDER BY time DESC, digest DESC"
+        )
         if latest := db.execute(query, [point["id"]]).fetchone():
             return int(latest[0])
         raise NotFound(f"{place} has no usable reading of the running machine to confirm.")
@@ -63,7 +65,7 @@ def confirm(db: Connection, point: Row, reading: int, label: str) -> int:
     if not stored.recording():
         raise InputError(
             f"{subject}, because its waveform is no longer kept, and its file "
-            f"{stored.facts.file} is gone or changed. Add that file again, or choose another `time`."
+            f"{stored.facts.file} is gone or changed. Choose another `time`."
         )
     return record_confirmation(db, reading, label)
 

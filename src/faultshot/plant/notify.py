@@ -58,7 +58,9 @@ def _claim(database: Database, digest: str, patient: bool) -> list[Row]:
     values = {"address": digest, "now": now, "claim": _CLAIM}
     with database.reading() as db:
         waiting = db.execute(f"SELECT tries, tried FROM outbox WHERE {free}", values).fetchall()
-    waits = (min(FIRST_RETRY * 2 ** min(n - 1, 20), LONGEST_RETRY) - abs(now - t) for n, t in waiting)
+    waits = (
+        min(FIRST_RETRY * 2 ** min(n - 1, 20), LONGEST_RETRY) - abs(now - t) for n, t in waiting
+    )
     if not waiting or (patient and min(waits) > 0):
         return []
     with database.writing() as db:
@@ -83,7 +85,9 @@ def _send(address: str, rows: Sequence[Row]) -> str | None:
         parts = [f"{row['title']}\n{row['body']}" for row in rows[:_MOST_LISTED]]
         rest = len(rows) - len(parts)
         body = "\n\n".join(parts + [f"The plant's status lists {rest} more."] * bool(rest))
-    kind = apprise.NotifyType.WARNING if rows[0]["severity"] == "watch" else apprise.NotifyType.FAILURE
+    kind = (
+        apprise.NotifyType.WARNING if rows[0]["severity"] == "watch" else apprise.NotifyType.FAILURE
+    )
     try:
         sender = apprise.Apprise()
         if not sender.add(address):

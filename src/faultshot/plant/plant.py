@@ -64,7 +64,9 @@ class Plant:
         if self.folder.is_file():
             raise UsageError(f"{folder} is a file, but a plant is a folder. Name that first.")
         if not create and not self.exists(folder):
-            raise UsageError(f"{folder} is not a plant. Check the path, or add readings to it first.")
+            raise UsageError(
+                f"{folder} is not a plant. Check the path, or add readings to it first."
+            )
         is_new = not self.exists(folder)
         try:
             self.folder.mkdir(parents=True, exist_ok=True)
@@ -130,7 +132,9 @@ class Plant:
         self._list_in_settings({own.machine for own in arrivals if own.new})
         return chain.from_iterable(map(self._answers, _batches(arrivals, _STORED_AT_ONCE)))
 
-    def resolve(self, source: Source, *, within: Folder | None = None, **columns: Any) -> list[Entry]:
+    def resolve(
+        self, source: Source, *, within: Folder | None = None, **columns: Any
+    ) -> list[Entry]:
         """The entries that `add` would read. Nothing is read or stored."""
         table = read_settings(self._settings_path).defaults.setup.bearing_table
         columns["bearing_table"] = columns.get("bearing_table") or table
@@ -168,7 +172,13 @@ class Plant:
         return notify.deliver(self._database, addresses, patient=patient)
 
     def remove(
-        self, machine: str, point: str | None = None, *, time: object = None, reading: int | None = None, everything: bool = False
+        self,
+        machine: str,
+        point: str | None = None,
+        *,
+        time: object = None,
+        reading: int | None = None,
+        everything: bool = False,
     ) -> int:
         """Delete a reading that does not belong, or `everything` of a point. Returns how many."""
         if everything == (time is not None or reading is not None):
@@ -181,7 +191,9 @@ class Plant:
 
     # Looking. Apart from `status`, these neither judge nor read plant.toml, so they are quick.
 
-    def status(self, *, machine: str | None = None, progress: Progress = silent) -> list[PointStatus]:
+    def status(
+        self, *, machine: str | None = None, progress: Progress = silent
+    ) -> list[PointStatus]:
         """Every point, worst first. If the plant cannot be written, some may be `pending`."""
         try:
             self.refresh(progress=progress)
@@ -276,9 +288,13 @@ class Plant:
         """A sentence on each pair of names that may be one machine, or one point of a machine."""
         machines = self.machines()
         described = read_settings(self._settings_path).machines
-        names = {key: own.name for key, own in described.items()} | {name_key(n): n for n in machines}
+        names = {key: own.name for key, own in described.items()} | {
+            name_key(n): n for n in machines
+        }
         pairs = [("machines", *pair) for pair in lookalikes(names.values())]
-        pairs += [(f"points of {n}", *pair) for n, own in machines.items() for pair in lookalikes(own)]
+        pairs += [
+            (f"points of {n}", *pair) for n, own in machines.items() for pair in lookalikes(own)
+        ]
         return [
             f"{one!r} and {other!r} are kept as two {kind}, but their names are nearly the same. "
             "If they are one, correct the name."
@@ -316,7 +332,9 @@ class Plant:
             number = decisions.acknowledge(db, points.find(db, machine, point), note)
         return self._decision(number)
 
-    def note(self, machine: str, point: str | None = None, *, text: str, time: object = None) -> Event:
+    def note(
+        self, machine: str, point: str | None = None, *, text: str, time: object = None
+    ) -> Event:
         """Keep a remark on a point or a whole machine. It changes no answer."""
         if not text.strip():
             raise UsageError("The note is empty. Set `text`.")
@@ -347,8 +365,8 @@ class Plant:
     def describe(self, machine: str, point: str | None = None, /, **keys: Any) -> None:
         """Set keys in plant.toml, and judge the history again. None or "" removes a key.
 
-            plant.describe("feed pump 7", rpm=1480, type="feed pump")
-            plant.describe("feed pump 7", "motor drive end", bearing="6312")
+        plant.describe("feed pump 7", rpm=1480, type="feed pump")
+        plant.describe("feed pump 7", "motor drive end", bearing="6312")
         """
         with self._database.writing():
             editing.write_keys(self._settings_path, *self._names(machine, point), keys)
@@ -391,7 +409,9 @@ class Plant:
     def _store(self, arrivals: Sequence[Arrival], workers: Workers, progress: Progress) -> None:
         settings = self._settings()
         results = chain.from_iterable(
-            workers.map(measure_file, None, [(a.entry, settings.of(a.machine, a.point).setup) for a in own])
+            workers.map(
+                measure_file, None, [(a.entry, settings.of(a.machine, a.point).setup) for a in own]
+            )
             for own in _batches(arrivals, _MEASURED_AT_ONCE)
         )
         waiting: list[tuple[Arrival, Measured]] = []
@@ -406,7 +426,9 @@ class Plant:
             if len(waiting) >= _STORED_AT_ONCE or size > _STORED_BYTES or arrival is arrivals[-1]:
                 with self._database.writing() as db:
                     # If plant.toml has changed meanwhile, new points must follow it afterwards.
-                    db.execute("UPDATE plant SET settings = '' WHERE settings != ?", [settings.digest])
+                    db.execute(
+                        "UPDATE plant SET settings = '' WHERE settings != ?", [settings.digest]
+                    )
                     for own in waiting:
                         adding.store(db, settings, *own)
                 waiting, size, unjudged = [], 0, unjudged + size

@@ -39,7 +39,9 @@ def of_machine(db: Connection, machine: str) -> list[Row]:
         return found
     names = dict(db.execute("SELECT DISTINCT machine_key, machine FROM points").fetchall())
     close = [names[own] for own in difflib.get_close_matches(key, names, n=3)]
-    way = f"Did you mean {listed(close)}?" if close else f"It has {listed(names.values()) or 'none'}."
+    way = (
+        f"Did you mean {listed(close)}?" if close else f"It has {listed(names.values()) or 'none'}."
+    )
     raise NotFound(f"The plant has no machine {machine!r}. {way}")
 
 
@@ -74,7 +76,7 @@ def ensure(db: Connection, settings: Settings, machine: str, point: str) -> Row:
 
 
 def follow(db: Connection, settings: Settings) -> None:
-    """Make the points agree with plant.toml. One that has readings stays, even if it is not there."""
+    """Make the points agree with plant.toml. One that has readings stays in any case."""
     described = {
         ensure(db, settings, checked_name(m.name, "machine"), checked_name(p.name, "point"))["id"]
         for m, p in settings.places()
@@ -96,7 +98,9 @@ def _describe(db: Connection, settings: Settings, row: Row) -> None:
     )
     stored = settings.of(row["machine"], row["point"]).stored
     columns = ("machine", "point", "setup", "limits", "interval", "described_type")
-    changed = {name for name, new in zip(columns, (*names, *stored), strict=True) if row[name] != new}
+    changed = {
+        name for name, new in zip(columns, (*names, *stored), strict=True) if row[name] != new
+    }
     if not changed:
         return
     db.execute(

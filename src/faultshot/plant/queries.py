@@ -133,7 +133,8 @@ def decisions(db: Connection, condition: str = "1", *values: object) -> list[Eve
     rows = db.execute(
         "SELECT decisions.*, points.point AS name, type, problem, (SELECT machine FROM points "
         "WHERE machine_key = decisions.machine_key) AS machine FROM decisions "
-        "LEFT JOIN points ON points.id = decisions.point LEFT JOIN lessons ON decision = decisions.id "
+        "LEFT JOIN points ON points.id = decisions.point "
+        "LEFT JOIN lessons ON decision = decisions.id "
         f"WHERE {condition} ORDER BY time DESC, decisions.id DESC",
         values,
     )
@@ -187,8 +188,8 @@ def events(db: Connection, machine: str | None, point: str | None) -> list[Event
 
 def answer(db: Connection, number: int, **changes: Any) -> Answer:
     row = db.execute(
-        "SELECT machine, points.point, readings.time, readings.zone, time_from, event, answer, text "
-        "FROM readings JOIN points ON points.id = readings.point "
+        "SELECT machine, points.point, readings.time, readings.zone, time_from, event, answer, "
+        "text FROM readings JOIN points ON points.id = readings.point "
         "LEFT JOIN answers ON answers.reading = readings.id "
         "LEFT JOIN decisions ON decisions.reading = readings.id WHERE readings.id = ?",
         [points.row_id(number)],

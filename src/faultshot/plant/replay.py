@@ -54,13 +54,14 @@ class _Replay:
 
     def run(self) -> "_Replay":
         db, number = self.db, self.point["id"]
-        if start := db.execute(
+        start = db.execute(
             "SELECT * FROM checkpoints WHERE point = ? ORDER BY time DESC, digest DESC LIMIT 1",
             [number],
-        ).fetchone():
-            if start["version"] == STATE_VERSION:
-                self.state, self.held = PointState.from_bytes(start["state"]), unpack(start["condition"])
-                self.place, self.count = (start["time"], start["digest"]), start["count"]
+        ).fetchone()
+        if start and start["version"] == STATE_VERSION:
+            self.state = PointState.from_bytes(start["state"])
+            self.held = unpack(start["condition"])
+            self.place, self.count = (start["time"], start["digest"]), start["count"]
         most = _AT_ONCE - self.count % CHECKPOINT_EVERY
         rows = db.execute(
             "SELECT readings.id, readings.time, digest, readings.zone, text AS label FROM readings "
@@ -103,7 +104,10 @@ class _Replay:
         query = "DELETE FROM checkpoints WHERE point = ? AND NOT lasting AND count <= ?"
         db.execute(query, (number, self.count - _PASSING))
         for start, stop, times in self.baselines:
-            query = "SELECT time FROM readings INDEXED BY baselines WHERE point = ? AND in_baseline AND time >= ? AND time < ?"
+            query = (
+                "SELECT time FROM readings INDEXED BY baselines "
+                "WHERE point = ? AND in_baseline AND time >= ? AND time < ?"
+            )
             before = {time for (time,) in db.execute(query, (number, start, stop))}
             db.executemany(
                 "UPDATE readings SET in_baseline = ? WHERE point = ? AND time = ?",
@@ -115,8 +119,8 @@ class _Replay:
     @cached_property
     def _decisions(self) -> list[Row]:
         return self.db.execute(
-            "SELECT kind, time, zone FROM decisions WHERE machine_key = ? AND coalesce(point, ?2) = ?2 "
-            "AND kind IN ('acknowledgement', 'repair') ORDER BY time, kind",
+            "SELECT kind, time, zone FROM decisions WHERE machine_key = ? "
+            "AND coalesce(point, ?2) = ?2 AND kind IN ('acknowledgement', 'repair') ORDER BY time, kind",
             (self.point["machine_key"], self.point["id"]),
         ).fetchall()
 
@@ -226,8 +230,8 @@ def _neighbours(db: Connection, point: Row, time: int) -> dict[str, Summary]:
         (point["machine_key"], point["id"]),
     ).fetchall():
         if nearest := db.execute(
-            "SELECT id FROM readings WHERE point = ?1 AND usable AND time BETWEEN ?2 - ?3 AND ?2 + ?3 "
-            "ORDER BY abs(time - ?2), time, digest LIMIT 1",
+            "SELECT id FROM readings WHERE point = ?1 AND usable "
+            "AND time BETWEEN ?2 - ?3 AND ?2 + ?3 ORDER BY abs(time - ?2), time, digest LIMIT 1",
             (other["id"], time, points.ROUND),
         ).fetchone():
             with suppress(InputError):

@@ -9,7 +9,6 @@ from faultshot.plant.condition import LEVEL_FIELDS
 from faultshot.plant.records import Forecast, PointStatus, Trend
 from faultshot.spreadsheet import csv_bytes
 
-
 _HEADINGS = (
     *("machine", "point", "type", "severity", "faults", "summary", "since", "acknowledged"),
     *("forecast", "time", "latest", "overdue", "readings"),
@@ -39,7 +38,9 @@ def trend_csv(trend: Trend) -> bytes:
     for level in trend.levels:
         for part in LEVEL_FIELDS[2:]:
             name = level.name if part == "value" else f"{level.name} {part}"
-            columns[f"{name} ({level.unit})" if level.unit else name] = getattr(level, part).tolist()
+            columns[f"{name} ({level.unit})" if level.unit else name] = getattr(
+                level, part
+            ).tolist()
     rows = zip(*columns.values(), strict=True)
     return csv_bytes(list(columns), ([_cell(value) for value in row] for row in rows))
 

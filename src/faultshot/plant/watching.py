@@ -22,7 +22,7 @@ from faultshot.plant.settings import stamp
 from faultshot.progress import Progress, silent
 from faultshot.recordings import Entry
 from faultshot.recordings.columns import parse_options
-from faultshot.recordings.folders import is_clutter, is_recording
+from faultshot.recordings.folders import CLUTTER, is_recording
 from faultshot.recordings.manifest import find_manifest
 
 SETTLE_SECONDS = 2
@@ -72,7 +72,11 @@ def watch(
                     inbox.try_again()
                 entries, failures = inbox.entries(ready)
                 yield from failures
-                options: dict[str, Any] = {"jobs": jobs, "scheduler": scheduler, "progress": progress}
+                options: dict[str, Any] = {
+                    "jobs": jobs,
+                    "scheduler": scheduler,
+                    "progress": progress,
+                }
                 answers = plant.add(entries, **options) if entries else ()
                 yield from inbox.done(ready, entries, answers)
                 followed, trouble = settings, None
@@ -198,7 +202,7 @@ class _Inbox:
         place = Path(top)
         if not place.is_relative_to(self.folder):
             return
-        if any(map(is_clutter, place.relative_to(self.folder).parts)):
+        if any(map(CLUTTER.match, place.relative_to(self.folder).parts)):
             return
         if not os.path.isdir(top):  # noqa: PTH112
             yield from [top] * (place != self.folder and place.parent != self.plant.folder)
@@ -206,9 +210,9 @@ class _Inbox:
         visited = set()
         for folder, folders, names in os.walk(top, followlinks=True):
             real = os.path.realpath(folder)
-            folders[:] = [own for own in folders if real not in visited and not is_clutter(own)]
+            folders[:] = [own for own in folders if real not in visited and not CLUTTER.match(own)]
             if real not in visited:
-                yield from (os.path.join(folder, n) for n in names if not is_clutter(n))  # noqa: PTH118
+                yield from (os.path.join(folder, n) for n in names if not CLUTTER.match(n))  # noqa: PTH118
             visited.add(real)
 
 
@@ -221,9 +225,12 @@ def _is_cut_short(entry: Entry) -> bool:
     changed = stamp(Path(_path(entry)))
     if not changed or abs(time.time() - changed[1] / 1e9) > PATIENCE_SECONDS:
         return False
-    with suppress(InputError), entry.open() as survey:
-        return any(problem.cut_short for problem in survey.contents.problems)
-    return False
+    try:
+        with entry.open() as survey:
+            flaws = [problem.text for problem in survey.contents.problems]
+    except InputError as error:
+        flaws = [str(error)]
+    return not changed[0] or any("is cut short" in flaw for flaw in flaws)
 
 
 def _notices(folder: Path, stop: threading.Event) -> Iterator[list[str]]:

@@ -23,7 +23,9 @@ def prune(database: Database, budget: int) -> None:
             for reading in _spare(db, budget):
                 drop(db, reading)
             # Some free pages stay for the next readings. Beyond that, the file shrinks.
-            free, size = (db.execute(f"PRAGMA {n}").fetchone()[0] for n in ("freelist_count", "page_size"))
+            free, size = (
+                db.execute(f"PRAGMA {n}").fetchone()[0] for n in ("freelist_count", "page_size")
+            )
             for _ in range(free - budget // 10 // size):
                 db.execute("PRAGMA incremental_vacuum(1)")
 

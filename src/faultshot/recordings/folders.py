@@ -19,7 +19,7 @@ from faultshot.recordings.manifest import Manifest, find_manifest, manifest_entr
 from faultshot.recordings.names import as_text, label_key, listed
 from faultshot.recordings.readers import EXCEL, FORMAT_NAMES, FORMAT_OF, JSON, TEXT
 
-_CLUTTER = re.compile(
+CLUTTER = re.compile(
     r"[.~]|__MACOSX$|__pycache__$|\$RECYCLE\.BIN$|System Volume Information$"
     r"|(read_?me|licen[cs]e|changelog)\b",
     re.IGNORECASE,
@@ -113,7 +113,7 @@ def _children(folder: Path) -> list[Path]:
         pieces = re.split(r"(\d+)", path.name.casefold())
         return [int(piece) if index % 2 else piece for index, piece in enumerate(pieces)], path.name
 
-    return sorted((path for path in folder.iterdir() if not _CLUTTER.match(path.name)), key=natural)
+    return sorted((path for path in folder.iterdir() if not CLUTTER.match(path.name)), key=natural)
 
 
 def _choose(manifests: list[Manifest]) -> Manifest:
@@ -156,7 +156,7 @@ def is_recording(path: Path) -> bool:
     """Whether a file was meant as a recording. A damaged one counts, so that it is reported."""
     suffix = path.suffix.lower()
     kind = FORMAT_OF.get(suffix)
-    if _CLUTTER.match(path.name) or (not kind and re.search("[a-z]", suffix)):
+    if CLUTTER.match(path.name) or (not kind and re.search("[a-z]", suffix)):
         return False
     if kind not in (None, TEXT, JSON):
         return not (kind is EXCEL and "bearing" in path.stem.casefold() and _lists_bearings(path))
