@@ -1,4 +1,5 @@
 import tracemalloc
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -6,7 +7,9 @@ import soundfile
 
 import faultshot
 from faultshot.diagnosis.answer import Diagnosis
+from faultshot.diagnosis.rules import decide
 from faultshot.diagnosis.timeline import combine
+from faultshot.findings import Detection, Finding
 
 ANSWERS = {
     "h": ("diagnosed", "healthy"),
@@ -69,3 +72,38 @@ def test_a_late_fault_in_a_long_file_is_found_in_flat_memory(record, tmp_path):
         {"start": 280, "stop": 300, "status": "diagnosed", "verdict": "outer"},
     )
     assert peaks[1] < 1.2 * peaks[0]
+
+
+@pytest.mark.parametrize(
+    ("blocks", "verdict", "found"),
+    [
+        ("hhhhoo", "outer", {"outer": True}),
+        ("hhohhh", None, {"outer": False}),
+        ("oooiii", "inner", {"outer": True, "inner": True}),
+        ("ssshhh", "healthy", {}),
+        ("ssssoo", "outer", {"outer": True}),
+        ("ssssss", None, {}),
+    ],
+)
+def test_with_no_model_the_findings_of_all_blocks_count(blocks, verdict, found):
+    kinds = {
+        "h": Detection(),
+        "s": Detection(standing="It stands."),
+        "o": Detection((Finding("outer", True, "alert", "6205", "Outer.", "Mend it.", 2),)),
+        "i": Detection((Finding("inner", True, "alert", "6205", "Inner.", "Mend it.", 3),)),
+    }
+    whole = combine(
+        [replace(decide("a", kinds[own]), focus=(n, n + 1)) for n, own in enumerate(blocks)]
+    )
+    assert whole.verdict == verdict
+    assert {finding.fault: finding.confirmed for finding in whole.findings} == found
+    assert (whole.severity == "ok") == (verdict == "healthy")
+    assert whole.running == (blocks != "ssssss")
+
+
+def test_a_slow_shaft_gets_blocks_of_enough_turns(record):
+    slow = record(
+        "outer", rpm=30, seconds=60, rate=12_800, shaft=(), severity=100, known={"bearing": "6205"}
+    )
+    (answer,) = faultshot.diagnose(slow)
+    assert (answer.verdict, answer.focus) == ("outer", (0, 60))

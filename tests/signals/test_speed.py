@@ -136,7 +136,7 @@ def test_the_vibration_sides_with_a_right_tachometer(stated):
     signal = harmonics(24.3, range(1, 9)) + hiss()
     rotation = find_rotation(signal, sample_rate=RATE, rpm=stated, tach=tach)
     assert (rotation.source, rotation.rpm) == ("tachometer", pytest.approx(1458, rel=1e-3))
-    assert "Check rpm" in rotation.problems[0]
+    assert "Check `rpm`" in rotation.problems[0]
 
 
 @pytest.mark.parametrize("off", [-0.09, -0.03, 0, 0.01, 0.09])

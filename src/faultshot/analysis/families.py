@@ -33,8 +33,8 @@ class Family:
     height: float
     """The root sum of squares of the harmonics, as a share of that band's mean envelope."""
     depth: float
-    """The geometric mean of `height` and of the same in the best whitened band. Tones that beat
-    make tall lines too, but whitening removes those."""
+    """The geometric mean of `height` and of the same in a whitened band, or half that in a plain one.
+    Tones that beat make tall lines too, but mostly in one band, and whitening removes them."""
     prominence: float
     """Of the clearest harmonic, over the median noise."""
 
@@ -107,8 +107,11 @@ def _deepest(summary: Summary, lines: Lines, allowed: BoolArray) -> Family | Non
     np.maximum.at(prominence, (first, number - 1), members.prominence)
     height = np.sqrt(np.minimum(power, MOST_OVERTONE**2 * power[:, :1]).sum(axis=1))
     height *= np.linalg.norm(prominence, axis=1) > CLEAR
-    same = firsts.at(firsts.hz, within=SPREAD) & summary.bands.whitened[firsts.row, None]
-    depth = np.sqrt(height * (same * height[:, None]).max(axis=0))
+    bands = summary.bands
+    channel, white = bands.channel[firsts.row], bands.whitened[firsts.row]
+    elsewhere = (firsts.row[:, None] != firsts.row) & (channel[:, None] == channel) & ~white
+    seconded = firsts.at(firsts.hz, within=SPREAD) * np.where(white[:, None], 1, elsewhere / 2)
+    depth = np.sqrt(height * (seconded * height[:, None]).max(axis=0))
     best = int(np.argmax(depth + 1e-6 * height))
     if not height[best]:
         return None

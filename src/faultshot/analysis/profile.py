@@ -38,19 +38,3 @@ def telling_band(summary: Summary, channel: int = 0) -> int:
         weights = weights * np.where(lines.on_multiples(speed.hz), 0.1, 1)
     energy = np.bincount(lines.row, weights, len(summary.bands.channel))
     return int(np.where(summary.bands.channel == channel, energy, -1).argmax())
-
-
-def keep_peaks(spectrum: Spectrum, points: int) -> Spectrum:
-    """At most `points` bins of a spectrum of (bins,), each the highest of its stretch.
-
-    The stretches widen along the axis, so the low lines that name faults keep the most detail.
-    """
-    values = spectrum.values
-    kept = np.arange(len(values))
-    if len(values) > points:
-        rank = np.arange(points)
-        starts = rank + ((len(values) - points) * (rank / points) ** 3).astype(np.int64)
-        highest = np.maximum.reduceat(values, starts)
-        tops = np.flatnonzero(values == np.repeat(highest, np.diff(starts, append=len(values))))
-        kept = tops[np.searchsorted(tops, starts)]
-    return Spectrum(spectrum.axis[kept].astype(np.float32), values[kept].astype(np.float32))

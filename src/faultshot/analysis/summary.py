@@ -116,7 +116,7 @@ class Summary:
         )
 
     def to_bytes(self) -> bytes:
-        """About 10 kB for each channel. Plants keep these bytes, so their layout is a format."""
+        """Up to 20 kB for each channel. Plants keep these bytes, so their layout is a format."""
         plain = {
             name: getattr(self, name) for name in ("sample_rate", "seconds", "channels", "units")
         }

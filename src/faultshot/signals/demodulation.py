@@ -16,6 +16,8 @@ from faultshot.signals.spectra import Spectrum, amplitude_spectrum, noise_floor
 
 USUAL_SHAFT_HZ = 25
 """The settings in orders below take this speed, 1,500 rpm, where none is known."""
+SLOW_SHAFT_HZ = 16
+"""At half this speed and below, an envelope keeps its peaks: see `_envelopes`."""
 PLAIN_BANDS, WHITE_BANDS = (3,), (1, 4)
 """The spectrum is cut into this many equal bands: as it is, and after whitening. The counts share
 no border, so a resonance that one of them splits is whole in another."""
@@ -147,15 +149,11 @@ def _demodulate(
         for count in sorted({min(count, most_bands) for count in counts}):
             width = span // count
             pieces = source[:, first : first + count * width].reshape(channels * count, width)
-            pooled = -(-width // samples)
-            length = samples * (pooled if pooled < 7 else fft.next_fast_len(pooled))
-            fine = np.abs(fft.ifft(pieces, length, norm="forward"))
-            own = fine.reshape(len(fine), samples, -1) @ np.ones(length // samples, np.float32)
-            mean = own.mean(axis=1, keepdims=True)
-            envelopes.append(own / np.where(mean > 0, mean, 1))
+            own, mean = _envelopes(pieces, samples, peaks=max(1, int(SLOW_SHAFT_HZ / shaft_hz)))
+            envelopes.append(own)
             channel = np.repeat(np.arange(channels), count)
             low = (first + width * np.tile(np.arange(count), channels)) * step
-            level = 2 * mean[:, 0] * gain[channel] * samples / length * (source is plain)
+            level = 2 * mean * gain[channel] * (source is plain)
             rows.append(
                 (channel, low, low + width * step, np.full(len(low), source is white), level)
             )
@@ -166,3 +164,19 @@ def _demodulate(
         segment=fft.prev_fast_len(samples // segments, real=True),
     )
     return Bands(*map(np.concatenate, zip(*rows, strict=True))), spectra.up_to(top_bins * step)
+
+
+def _envelopes(pieces: FloatArray, samples: int, *, peaks: int) -> tuple[FloatArray, FloatArray]:
+    """The envelopes (rows, `samples`) of (rows, bins) transforms over their means, and those means.
+
+    An impact rings for about a millisecond at any speed, so on a slow shaft a mean over each step
+    would thin it out. There each step is cut into `peaks` parts, and the highest one is kept.
+    """
+    pooled = -(-pieces.shape[1] // samples)
+    peaks = fft.prev_fast_len(min(peaks, pooled))
+    pooled = fft.next_fast_len(-(-pooled // peaks))
+    fine = np.abs(fft.ifft(pieces, samples * peaks * pooled, norm="forward"))
+    parts = fine.reshape(len(fine), -1, pooled) @ np.full(pooled, 1 / pooled, np.float32)
+    steps = parts.reshape(len(fine), samples, peaks).max(axis=2) if peaks > 1 else parts
+    mean = steps.mean(axis=1, keepdims=True)
+    return steps / np.where(mean > 0, mean, 1), parts.mean(axis=1)

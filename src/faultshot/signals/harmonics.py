@@ -55,6 +55,10 @@ def refine_rpm(tones: Lines, envelope: Lines, *, rpm: float, seconds: float) -> 
     near = tones[(tones.hz > low) & (tones.hz < high) & ~_is_hum(tones)]
     first = (near.at(hz) * near.prominence[:, None]).max(axis=0, initial=CLEAR)
     prior *= (first / near.prominence.max(initial=CLEAR)) ** 2
+    # Every second or third harmonic of a knocking cage passes for a shaft at some wrong speed.
+    deep = envelope[envelope.prominence > 2 * CLEAR]
+    overtone = deep.at(hz / 2).any(axis=0) | deep.at(hz / 3).any(axis=0)
+    prior *= ~overtone | (first > 2 * CLEAR) | (np.abs(hz / stated - 1) < 4 * STATED_SPREADS[0])
     best = _likeliest(
         hz, prior * _tempered(ratio * width), within=max(4 * WANDER, 0.25 / seconds / stated)
     )

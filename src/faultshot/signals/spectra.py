@@ -102,7 +102,7 @@ def noise_floor(values: FloatArray, *, width: int, quantile: float = 0.5) -> Flo
     half = max(1, min(width, bins) // 2)
     count = max(1, bins // (2 * half))
     # Neighbouring bins of a windowed spectrum are alike, so a wide window needs only some of them.
-    stride = 1 + half // 96
+    stride = 1 + half // 256
     windows = values[..., : count * 2 * half].reshape(*values.shape[:-1], count, -1)[..., ::stride]
     levels = np.sort(windows, axis=-1)[..., int(quantile * (windows.shape[-1] - 1))]
     levels = np.maximum(levels, np.finfo(values.dtype).tiny)

@@ -53,7 +53,7 @@ def find_rotation(
         return _noting(
             stated,
             "The tachometer channel holds no regular pulses, so the stated speed was used. "
-            "Check tach_channel.",
+            "Check `tach_channel`.",
         )
 
     conflict = f"The tachometer gives {measured.rpm:.0f} rpm, but {rpm:.0f} rpm was stated."
@@ -61,10 +61,10 @@ def find_rotation(
     # The harmonics of the slower speed include those of its multiples, so it is asked first.
     open_to_tach = not refined or measured.rpm < rpm
     if (slight and not refined) or (open_to_tach and _confirms(signal, sample_rate, measured)):
-        return _noting(measured, f"{conflict} The tachometer was used. Check rpm.")
+        return _noting(measured, f"{conflict} The tachometer was used. Check `rpm`.")
     return _noting(
         stated,
-        f"{conflict} The stated speed was used. Check pulses_per_rev: about "
+        f"{conflict} The stated speed was used. Check `pulses_per_rev`: about "
         f"{pulses_per_rev * measured.rpm / stated.rpm:.3g} would fit.",
     )
 

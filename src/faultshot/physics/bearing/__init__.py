@@ -43,8 +43,10 @@ def detect(summary: Summary) -> Detection:
     """The faults of the described bearings, or of any bearing where none is described."""
     findings = [lines_finding(summary, strikes) for strikes in find_strikes(summary)]
     long_enough = summary.seconds * _shaft_hz(summary) >= TURNS_TO_CLEAR
-    if long_enough and not any(finding.confirmed for finding in findings):
-        findings += [bursts_finding(summary, own) for own in [find_bursts(summary)] if own]
+    named = any(finding.confirmed and finding.fault in PARTS for finding in findings)
+    if long_enough and not named and (bursts := find_bursts(summary)):
+        # A confirmed ball explains the hump that its bursts leave among the lines.
+        findings = [bursts_finding(summary, bursts), *(() if bursts.confirmed else findings)]
     if late := find_late_stage(summary):
         findings = with_late_stage(summary, findings, late)
     findings = _each_once(findings)
@@ -89,16 +91,17 @@ def _blind_spot(summary: Summary) -> str | None:
     orders = [order for own in bearings for order in own.measured_designs[0].strikes.values()]
     needed = max(RINGING_HZ, BAND_IN_STRIKES * max(orders, default=0) * shaft_hz)
     if _top_hz(summary) < needed:
+        rate = max(SAMPLES_A_PERIOD * needed, 12_000)
         return (
             f"The signal ends at {_top_hz(summary):,.0f} Hz, which is too low to show a bearing's "
-            f"impacts. Record acceleration at a sample rate of {max(SAMPLES_A_PERIOD * needed, 12_000):,.0f} "
-            "Hz or more, with no low-pass filter."
+            f"impacts. Record acceleration at a sample rate of {rate:,.0f} Hz or more, with "
+            "no low-pass filter."
         )
     return None
 
 
 def _top_hz(summary: Summary) -> float:
-    """Where the signal ends: at the anti-alias filter, or where a lower one has left only rounding."""
+    """Where the signal ends: at the anti-alias filter, or at a lower one."""
     density = summary.noise / np.diff(summary.edges)
     usual = np.median(density[:, summary.frequencies < RINGING_HZ / 2], axis=1, keepdims=True)
     live = np.flatnonzero((density > FILTERED * usual).any(axis=0))

@@ -20,9 +20,9 @@ BURST_DEPTH = 0.25
 """The depth from which strikes one interval apart are a ball's. Sound bearings on adi reach 0.2."""
 BURST_SLIP = 0.03
 """A ball slips most as it enters and leaves the load, which is when its bursts begin and end."""
-SIGNIFICANT = (4, 2.5)
-"""To confirm a ball, strikes one and two intervals apart must stand this many times the scatter of
-the autocorrelation above it. Chance pairs of knocks give the first, but not both."""
+REPEATED = 0.2
+"""To confirm a ball, this share of the impacts must have another one interval later, and this share
+of those a third. Chance pairs among n knocks give only 1 / n."""
 
 
 @dataclass(frozen=True)
@@ -81,7 +81,7 @@ def _ball(summary: Summary, bearing: Bearing, rows: np.ndarray) -> Bursts | None
         return None
     scatter = 1.48 * np.median(np.abs(peaks[row, first:])) + 1e-12
     twice = peaks[row, round(2 * exact) - 1 : round(2 * exact) + 2].max()
-    sure = top > SIGNIFICANT[0] * scatter and twice > SIGNIFICANT[1] * scatter
+    sure = top > REPEATED * echoes[row, 2] and twice > REPEATED * top
     # The interval is too rough to leave room for doubt about the speed or the geometry as well.
     sure = sure and summary.speed.source != "nominal" and not bearing.estimated
     return Bursts(

@@ -15,7 +15,7 @@ from faultshot.analysis.families import SPREAD, Family, deepest_family, heights_
 from faultshot.analysis.speed import STATED_ERROR, Speed
 from faultshot.analysis.summary import Summary
 from faultshot.arrays import BoolArray
-from faultshot.machine.description import Bearing
+from faultshot.machine.description import Bearing, MachineDescription
 from faultshot.machine.gears import gear_meshes, shaft_speeds
 from faultshot.signals.lines import CLEAR, MAINS_HZ, WANDER, Lines
 
@@ -66,6 +66,11 @@ class Strikes:
 def find_strikes(summary: Summary) -> list[Strikes]:
     """The families that are deep enough to suspect a bearing, deepest first."""
     lines, speed = summary.envelope_lines, summary.speed
+    if speed and speed.rival:
+        seen = replace(
+            summary, speed=Speed(speed.rival, "estimated"), description=MachineDescription()
+        )
+        return [replace(own, contradicted=True) for own in find_strikes(seen)]
     found: list[Strikes] = []
     for _ in range(_MOST_FAMILIES):
         free = lines
@@ -108,7 +113,7 @@ def _named(summary: Summary, family: Family, lines: Lines) -> Strikes:
         return Strikes(family)
     matches = sorted(_matches(summary, family, lines), key=lambda match: -match[0])
     if not matches:
-        return Strikes(_centred(summary, family, speed.hz), contradicted=speed.rival is not None)
+        return Strikes(_centred(summary, family, speed.hz))
     score, best = matches[0]
     if speed.in_doubt or _has_other_sidebands(summary, best):
         return Strikes(best.family, contradicted=True)
@@ -217,7 +222,7 @@ def _questioned(summary: Summary, strikes: Strikes) -> Strikes | None:
         return replace(strikes, doubt="motor") if family.depth > DRIVE_DEPTH else None
     if not speed:
         return replace(strikes, doubt="no speed")
-    order = family.hz * 60 / (speed.rival or speed.rpm)
+    order = family.hz / speed.hz
     if not strikes.bearing and (doubt := _other_source(family, order, speed)):
         # The shaft's own load and a two-pole motor's pulses are no finding.
         usual = min(abs(order - 1), abs(order / 2 - 1)) < 0.05 and not speed.in_doubt
@@ -275,4 +280,6 @@ def _under_shaft(summary: Summary) -> Iterator[Strikes]:
         return
     below, own, above = heights_at(lines, family.row, family.hz + speed.hz * np.array([-1, 0, 1]))
     if own > 1.3 * max(below, above) and family.hz < BEARING_ORDERS[1] * speed.hz:
-        yield replace(_named(summary, family, lines), doubt="shaft")
+        strikes = _named(summary, family, lines)
+        if strikes.bearing or family.depth > DRIVE_DEPTH:
+            yield replace(strikes, doubt="shaft")

@@ -51,7 +51,9 @@ def lines_finding(summary: Summary, strikes: Strikes) -> Finding:
         doubt = "The recording holds too few turns to be sure. A longer one will settle it."
     component = _name_of(strikes.bearing)
     rate = (
-        f"{family.hz / speed.hz:.2f} times a turn" if speed else f"{family.hz:.1f} times a second"
+        f"{family.hz / speed.hz:.2f} times a turn"
+        if speed and not speed.in_doubt
+        else f"{family.hz:.1f} times a second"
     )
     verb = "may be" if doubt else "are" if fault == "ball" else "is"
     remark, values = "", {}
@@ -186,9 +188,7 @@ def _why_unnamed(summary: Summary, strikes: Strikes) -> str:
     if strikes.contradicted:
         return "Its sidebands show another speed than the stated one, so check `rpm`."
     if summary.description.bearings:
-        return (
-            "That fits no part of the stated bearing, so check `bearing`, `rpm` and those nearby."
-        )
+        return "That fits no part of the stated bearing. Check `bearing`, `rpm` and other bearings."
     return "Set `bearing` to name the part."
 
 
