@@ -1,16 +1,9 @@
 """The overall figures that every vibration route records."""
 
-from bisect import bisect_left
 from dataclasses import dataclass
 
 from faultshot.analysis.summary import Summary
-
-VELOCITY_BAND = (10, 1000)
-ISO_GROUP = "ISO 20816-3, group 2 (15 to 300 kW) on a rigid foundation"
-# The velocities in mm/s RMS at which that group passes from zone A to B, to C and to D.
-ZONE_LIMITS = (1.4, 2.8, 4.5)
-# Five periods of 10 Hz: the least that tells the band's lower edge from a drift.
-_SHORTEST_SECONDS = 0.5
+from faultshot.analysis.zones import BAND, measure_overall
 
 
 @dataclass(frozen=True)
@@ -26,22 +19,29 @@ class Indicators:
     kurtosis: float | None
     """3 for Gaussian noise, 1.5 for a sine, and more with impacts."""
     velocity_rms: float | None = None
-    """In mm/s, from 10 to 1,000 Hz. None unless the unit is known and the band is covered."""
+    """In mm/s. None unless the unit is known and 10 to 1,000 Hz are covered, as are the rest."""
     iso_zone: str | None = None
-    """A, B, C or D, for the machines of `ISO_GROUP`."""
+    """A, B, C or D."""
+    velocity_band: tuple[float, float] | None = None
+    """The band of `velocity_rms`, in Hz. It starts lower for a slow machine."""
+    iso_group: str | None = None
+    """In words, the kind of machine whose limits were applied."""
+    zone_limits: tuple[float, float, float] | None = None
+    """The mm/s at which zone A ends, then B, then C."""
 
 
 def measure_indicators(summary: Summary) -> tuple[Indicators, ...]:
     """The indicators of each channel."""
-    covered = summary.sample_rate >= 2 * VELOCITY_BAND[1] and summary.seconds >= _SHORTEST_SECONDS
+    overall = measure_overall(summary)
+    zones, (low, high) = overall.zones, overall.band
     each = []
     for row, (name, unit) in enumerate(zip(summary.channels, summary.units, strict=True)):
-        rms, velocity, zone = float(summary.rms[row]), None, None
-        if covered and (motion := summary.motions[row]):
-            weights = motion.to_velocity(summary.frequencies)
-            velocity = float(summary.band_rms(*VELOCITY_BAND, weights)[row])
-            zone = "ABCD"[bisect_left(ZONE_LIMITS, velocity)]
+        rms, velocity = float(summary.rms[row]), float(overall.velocities[row])
         crest = float(summary.peak[row]) / rms if rms else None
-        kurtosis = float(summary.kurtosis[row]) or None
-        each.append(Indicators(name, unit, rms, crest, kurtosis, velocity, zone))
+        moments = (name, unit, rms, crest, float(summary.kurtosis[row]) or None)
+        if summary.motions[row] and low <= BAND[0] and high >= BAND[1]:
+            applied = (overall.band, zones.group, zones.limits)
+            each.append(Indicators(*moments, velocity, zones.zone(velocity), *applied))
+        else:
+            each.append(Indicators(*moments))
     return tuple(each)

@@ -1,18 +1,43 @@
 """The table of detectors. Each looks at one part of a machine, and knows of no other detector."""
 
 from collections.abc import Callable
+from dataclasses import replace
 
 from faultshot.analysis.summary import Summary
-from faultshot.findings import Detection
-from faultshot.physics import bearing, standing
+from faultshot.findings import Detection, worst_first
+from faultshot.physics import (
+    acceleration,
+    bearing,
+    belt,
+    blades,
+    electrical,
+    gears,
+    level,
+    looseness,
+    misalignment,
+    oil_whirl,
+    standing,
+    unbalance,
+)
 
 DETECTORS: tuple[Callable[[Summary], Detection], ...] = (
     bearing.detect,
     standing.detect,
+    level.detect,
+    unbalance.detect,
+    misalignment.detect,
+    looseness.detect,
+    oil_whirl.detect,
+    gears.detect,
+    belt.detect,
+    blades.detect,
+    electrical.detect,
+    acceleration.detect,
 )
 
 
 def detect(summary: Summary) -> Detection:
     """What all detectors find in one reading."""
     speed = Detection(evidence=(summary.speed.evidence,) if summary.speed else ())
-    return Detection.joined([*(detector(summary) for detector in DETECTORS), speed])
+    seen = Detection.joined([*(detector(summary) for detector in DETECTORS), speed])
+    return replace(seen, findings=worst_first(level.without_explained(seen.findings)))

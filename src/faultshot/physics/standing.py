@@ -51,7 +51,7 @@ def detect(summary: Summary) -> Detection:
             )
         if speed and not slow and speed.source == "nominal":
             return _blind(f"The level of {level} is too low for a machine at that speed. {_CHECK}")
-    if _is_hiss(summary) and not (turning and _resonates(summary)):
+    if _is_hiss(summary, turning=turning):
         return _blind(f"The signal is noise or hum, with no sign of a turning machine. {_CHECK}")
     return Detection()
 
@@ -91,20 +91,23 @@ def _moves(summary: Summary) -> bool:
     return family is not None and family.depth > STRIKING_DEPTH
 
 
-def _is_hiss(summary: Summary) -> bool:
+def _is_hiss(summary: Summary, *, turning: bool) -> bool:
     """Whether a reading that is long enough to show lines has none but the hum's."""
     if summary.seconds < SHORTEST_SECONDS or (summary.speed and summary.speed.source == "refined"):
         return False
     hum = _hum(summary, MAINS_ERROR)
     tables = (summary.tones, summary.envelope_lines)
-    return all(_on_hum(summary, lines[lines.prominence > CLEAR], hum).all() for lines in tables)
+    if not all(_on_hum(summary, lines[lines.prominence > CLEAR], hum).all() for lines in tables):
+        return False
+    # A two-pole motor's lines look like hum, and a changing speed smears every line.
+    return not ((turning or hum) and _resonates(summary))
 
 
 def _hum(summary: Summary, error: float) -> list[float]:
     """The mains frequencies, from lines within the share `error` of their first harmonics."""
     tones, found = summary.tones, []
     for mains in MAINS_HZ:
-        near = tones[tones.at(mains * np.arange(1.0, 4), within=error).any(axis=1)]
+        near = tones[np.nonzero(tones.at(mains * np.arange(1.0, 4), within=error))[0]]
         if len(near) and near.prominence.max() > CLEAR:
             hz = float(near.hz[np.argmax(near.prominence)])
             found.append(hz / max(1, round(hz / mains)))

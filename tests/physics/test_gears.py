@@ -1,0 +1,54 @@
+import numpy as np
+import pytest
+
+from faultshot.physics import gears
+from faultshot.physics.detectors import detect
+
+TEETH = {"teeth": "23,61", "bearing": "6205"}
+
+
+@pytest.mark.parametrize("unit", ["g", None])
+@pytest.mark.parametrize(("fault", "teeth"), [("gear", 23), ("driven gear", 61)])
+@pytest.mark.parametrize(("size", "severity"), [(1, "watch"), (3, "alert")])
+def test_the_wheel_that_knocks_is_named(summary_of, fault, teeth, size, severity, unit):
+    summary = summary_of(fault, severity=size, seconds=4, known=TEETH | {"unit": unit})
+    (finding,) = detect(summary).findings
+    assert (finding.fault, finding.component) == ("gear", f"{teeth}-tooth gear")
+    assert (finding.severity, finding.confirmed) == (severity, severity == "alert")
+    assert finding.evidence[0].values["frequency"] == pytest.approx(1480 / 60 * 23 / teeth, 0.01)
+
+
+def test_a_wheel_at_a_whole_ratio_does_not_blame_its_pinion(summary_of):
+    summary = summary_of("driven gear", severity=4, driven_teeth=46, known={"teeth": "23,46"})
+    assert [finding.component for finding in gears.detect(summary).findings] == ["46-tooth gear"]
+
+
+def test_with_no_teeth_a_knock_once_a_turn_is_still_reported(summary_of):
+    (finding,) = detect(summary_of("gear", severity=3)).findings
+    assert (finding.fault, finding.confirmed) == ("looseness", False) and "`teeth`" in finding.text
+
+
+@pytest.mark.parametrize("fault", ["inner", "outer", "ball", "looseness"])
+def test_other_impacts_are_no_gear(summary_of, fault):
+    assert not gears.detect(summary_of(fault, severity=3, known=TEETH)).findings
+
+
+def test_a_mesh_that_shakes_the_machine_is_suspected(summary_of):
+    (finding,) = detect(summary_of("healthy", tones={23: 6}, known=TEETH)).findings
+    assert (finding.fault, finding.component, finding.confirmed) == ("gear", "gear stage 1", False)
+
+
+@pytest.mark.parametrize(("spacing", "counts"), [(1, [2, 0]), (23 / 61, [0, 2])])
+def test_sidebands_are_measured_for_each_wheel(summary_of, spacing, counts):
+    tones = {23: 1, 23 - spacing: 0.2, 23 + spacing: 0.2}
+    (mesh,) = gears.detect(summary_of("healthy", mesh=0, tones=tones, known=TEETH)).evidence
+    values = mesh.values
+    assert (mesh.kind, values["stage"], values["order"], values["harmonic"]) == ("gear", 1, 23, 1)
+    assert values["amplitude"] == pytest.approx(2**1.5 * np.pi * 23 * 1480 / 60 / 9806.65, 0.01)
+    assert [own["count"] for own in values["sidebands"]] == counts
+    assert max(own["ratio"] for own in values["sidebands"]) == pytest.approx(0.4, abs=0.01)
+
+
+def test_a_mesh_above_the_band_says_so(summary_of):
+    (mesh,) = gears.detect(summary_of("healthy", rate=1000, known=TEETH)).evidence
+    assert "sample rate" in mesh.text
