@@ -9,7 +9,8 @@ from typing import Annotated
 import typer
 
 from faultshot.cli import options
-from faultshot.cli.answers import verdict_cell
+from faultshot.cli.answers import severity_cell, verdict_cell
+from faultshot.cli.status import show_points
 from faultshot.cli.terminal import progress, say, show, table, text
 from faultshot.errors import MissingExtraError, UsageError
 from faultshot.methods import DEFAULT_METHOD
@@ -28,11 +29,12 @@ def demo(
     seed: options.Seed = 0,
     device: options.Device = "auto",
 ) -> None:
-    """Simulate machines, find their faults with no model, then learn some from examples."""
+    """Simulate machines: find their faults, follow a plant for a year, and train models."""
     names = _usable(options.split_methods([], methods)[1])
     folder = _new_folder(output)
     show(text("All the data is simulated."))
     _show_round(folder, seed=abs(seed))
+    _show_plant(folder / "plant")
     _show_models(folder, names, episodes=episodes, seed=seed, device=device)
 
 
@@ -67,7 +69,7 @@ def _show_round(folder: Path, *, seed: int) -> None:
     ranked = zip(entries, written.truth, answers, strict=True)
     for entry, truth, answer in sorted(ranked, key=lambda own: -own[2].rank):
         said = answer.findings[0].text if answer.findings else answer.reason or "Nothing found."
-        rows.add_row(text(Path(entry.file).stem), truth, answer.severity or "", text(said))
+        rows.add_row(text(Path(entry.file).stem), truth, severity_cell(answer.severity), text(said))
     show(text("\nOne reading of each machine, with no model and no labels", "bold"), rows)
     report = folder / "round.html"
     write_diagnosis_report(
@@ -78,6 +80,15 @@ def _show_round(folder: Path, *, seed: int) -> None:
     )
     say(f"Open {report} to see why. For your own recordings, copy {written.manifest} and run:")
     say(f"  faultshot diagnose {written.manifest}")
+
+
+def _show_plant(folder: Path) -> None:
+    from faultshot.plant.example import STORY, build_example
+
+    show(text("\nA plant with a year of readings", "bold"), text(STORY))
+    show_points(build_example(folder, progress=progress).status())
+    say("To see its trends and spectra, run:")
+    say(f"  faultshot serve {folder}")
 
 
 def _show_models(
