@@ -11,9 +11,11 @@ import faultshot
 from faultshot.evaluation.metrics import score_outcomes, wilson_interval
 from faultshot.evaluation.paired import estimate, paired_difference
 from faultshot.evaluation.splits import choose_folds, recording_numbers
+from faultshot.methods import spectral_features
 from faultshot.recordings import resolve
 
 FAULTS = ("healthy", "outer")
+SPEEDS = (1200, 1500, 1800)
 
 
 @pytest.mark.parametrize("seed", range(5))
@@ -106,3 +108,22 @@ def test_the_classifier_works_in_a_pipeline_with_groups(record, classes):
     assert cross_val_score(pipeline, X, y, groups=groups, cv=GroupKFold(3)).tolist() == [1, 1, 1]
     probabilities = classifier.fit(X, y, conditions=groups).predict_proba(X)
     assert classifier.classes_[probabilities.argmax(axis=1)].tolist() == y.tolist()
+
+
+def test_each_recording_is_embedded_once_and_scored_as_a_trained_model_would(record, monkeypatch):
+    grid = {rpm: [record(f, rpm=rpm, seed=rpm, seconds=2) for f in FAULTS] for rpm in SPEEDS}
+    calls, measure = [], spectral_features.measure
+    monkeypatch.setattr(
+        spectral_features, "measure", lambda *a, **k: calls.append(1) or measure(*a, **k)
+    )
+    everything = [recording for own in grid.values() for recording in own]
+    (result,) = faultshot.evaluate(everything, train_on_one=True, jobs=1).results
+    assert len(calls) == len(everything)
+    answers = faultshot.train(grid[1200]).diagnose(grid[1500] + grid[1800])
+    assert {o.file: (o.verdict, o.novelty) for o in result.outcomes if "1200" in o.fold} == {
+        answer.file: (answer.verdict, pytest.approx(answer.novelty)) for answer in answers
+    }
+    truth, likeliest = zip(*((o.label, o.likeliest) for o in result.outcomes), strict=True)
+    f1 = metrics.f1_score(truth, likeliest, average=None)
+    assert [row["f1"] for row in result.by_label().values()] == pytest.approx(f1)
+    assert [row["tests"] for row in result.by_condition().values()] == [4, 4, 4]

@@ -39,7 +39,12 @@ def test_the_page_shows_the_scores_sorts_and_zooms(tmp_path, visit):
     page.get_by_role("button", name="Probability").click()
     assert files.all_inner_texts() == ["1 ok", "4 worn", "10 worn", "2 ok", "3 worn"]
 
-    assert drawn(page, "conditions").evaluate("plot => plot.data[0].y") == [1, 1 / 3]
+    worn = page.locator("#labels tbody tr").last.locator("td").all_inner_texts()
+    assert worn == ["worn", "3", "66.7", "66.7", "66.7", "33.3", "33.3", "33.3"]
+    fast = page.locator("#conditions tbody tr").first.locator("td").all_inner_texts()
+    assert fast == ["fast", "2", "100.0", "50.0", "0.0", "50.0"]
+    right, withheld = drawn(page, "conditions").evaluate("plot => plot.data.map((bars) => bars.y)")
+    assert (right, withheld) == ([0.5, 1 / 3], [0.5, 0])
     plot = drawn(page, "reliability")
     corners = {"source_position": {"x": 60, "y": 60}, "target_position": {"x": 200, "y": 160}}
     area = plot.locator(".nsewdrag")
@@ -56,5 +61,6 @@ def test_markup_stays_text_in_tables_ticks_and_hover_labels(tmp_path, visit, mar
     plot = drawn(page, "conditions")
     assert markup in plot.locator(".xtick").all_text_contents()
     plot.locator(".point").first.hover(force=True)
-    assert plot.locator(".hovertext").text_content() == f"spectral at {markup}: 100.0%"
+    shares = "50.0% right, 50.0% withheld, 0.0% wrong"
+    assert plot.locator(".hovertext").text_content() == f"spectral at {markup}: {shares}"
     assert page.locator("img, a").count() == 0

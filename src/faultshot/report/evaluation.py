@@ -22,7 +22,7 @@ def write_evaluation_report(
     methods = [
         {
             "name": result.method,
-            "conditions": list(result.accuracy_by_condition().items()),
+            "conditions": list(result.by_condition().items()),
             "reliability": [asdict(tenth) for tenth in result.reliability()],
         }
         for result in evaluation.results

@@ -3,18 +3,22 @@ const shareAxis = (title, more) => axis(title, { range: [0, 1.05], tickformat: "
 function conditions(methods) {
   const names = [...new Set(methods.flatMap((method) => method.conditions.map(([name]) => name)))];
   names.sort(collator.compare);
+  const percent = (share) => `${(100 * share).toFixed(1)}%`;
+  const bars = ({ name, conditions: rows }, index, key) => ({
+    type: "bar", name: plain(name), offsetgroup: index, legendgroup: index, showlegend: key === "right",
+    marker: { color: colourOf(index), opacity: key === "right" ? 1 : 0.3 },
+    x: rows.map(([condition]) => names.indexOf(condition)),
+    y: rows.map(([, row]) => row[key]),
+    base: rows.map(([, row]) => (key === "right" ? 0 : row.right)),
+    hovertext: rows.map(([condition, { right, withheld, wrong }]) => plain(
+      `${name} at ${condition}: ${percent(right)} right, ${percent(withheld)} withheld, ${percent(wrong)} wrong`)),
+    hoverinfo: "text",
+  });
   return {
-    traces: methods.map((method, index) => ({
-      type: "bar", name: plain(method.name), marker: { color: colourOf(index) },
-      x: method.conditions.map(([name]) => names.indexOf(name)),
-      y: method.conditions.map(([, accuracy]) => accuracy),
-      hovertext: method.conditions.map(([name, accuracy]) =>
-        plain(`${method.name} at ${name}: ${(100 * accuracy).toFixed(1)}%`)),
-      hoverinfo: "text",
-    })),
+    traces: methods.flatMap((method, index) => [bars(method, index, "right"), bars(method, index, "withheld")]),
     layout: {
       xaxis: axis("", { tickvals: [...names.keys()], ticktext: names.map(plain), showgrid: false, automargin: true }),
-      yaxis: shareAxis("Accuracy"), bargap: 0.3, showlegend: true,
+      yaxis: shareAxis("Share of the tests"), bargap: 0.3, showlegend: true,
     },
   };
 }
