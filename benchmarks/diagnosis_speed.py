@@ -129,6 +129,9 @@ def seconds_of(path):
 
 
 def read_and_transform(folder):
+    # As in faultshot itself, this keeps the allocator from returning memory, and so from paying
+    # for page faults at every file.
+    np.empty(30_000_000, np.uint8)
     for path in (folder / "today").iterdir():
         fft.rfft(seconds_of(path))
 

@@ -14,7 +14,7 @@ PARTS = {"outer": "outer race", "inner": "inner race", "ball": "balls", "cage": 
 SURE = 0.75
 """The strength, on a scale from 0 to 1, that the lines of a confirmed fault have at least."""
 SUSPECT = 0.35
-"""The strength that the lines of a suspected fault have at least."""
+"""The strength from which lines are clear. A sound bearing's faint ones may reach it too."""
 
 
 @dataclass(frozen=True)

@@ -114,6 +114,7 @@ def test_a_fading_fault_passes_through_a_suspicion():
     answers = [examine(machine("outer", severity=s).signal) for s in np.geomspace(1, 0.05, 25)]
     strengths = [found.strengths["outer"] for found in answers]
     assert strengths == sorted(strengths, reverse=True)
+    assert 0.35 < strengths[15] < 0.6
     assert list(dict.fromkeys(map(str, map(said, answers)))) == ["{'outer'}", "{'outer?'}", "set()"]
 
 

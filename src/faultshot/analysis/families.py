@@ -18,6 +18,13 @@ SPREAD = 0.002
 """The harmonics of one family agree on its rate to within this share."""
 MOST_OVERTONE = 2
 """Impacts make no harmonic this many times taller than their first. Such a line is another's."""
+# The places between the first two harmonics of a family that is every m-th of another, up to 12.
+_FRACTIONS, _DIVISORS = (
+    np.array(own)
+    for own in zip(
+        *((j / m, m) for m in range(2, 13) for j in range(1, 2 * m) if j != m), strict=True
+    )
+)
 
 
 @dataclass(frozen=True)
@@ -33,7 +40,7 @@ class Family:
     height: float
     """The root sum of squares of the harmonics, as a share of that band's mean envelope."""
     depth: float
-    """The geometric mean of `height` and of the same in a whitened band, or half that in a plain one.
+    """The geometric mean of `height` and the same in a whitened band, or half that in another.
     Tones that beat make tall lines too, but mostly in one band, and whitening removes them."""
     prominence: float
     """Of the clearest harmonic, over the median noise."""
@@ -129,11 +136,12 @@ def _deepest(summary: Summary, lines: Lines, allowed: BoolArray) -> Family | Non
 
 
 def _fundamental(summary: Summary, lines: Lines, family: Family) -> Family:
-    """The slower family of which `family` is only every m-th harmonic, or else itself."""
-    for m in range(12, 1, -1):
-        slots = np.arange(1, 2 * m)
-        between = heights_at(lines, family.row, slots[slots % m > 0] * family.hz / m)
-        if np.mean(between > family.height / 4) > 0.7:
-            allowed = lines.at(family.hz / m, within=SPREAD)[:, 0]
-            return _deepest(summary, lines, allowed) or family
-    return family
+    """The slower family of which `family` is only every m-th harmonic, or else itself.
+
+    That needs lines of a fair height at most of the places between its harmonics.
+    """
+    heights = heights_at(lines, family.row, _FRACTIONS * family.hz)
+    filled = np.bincount(_DIVISORS, heights > family.height / 4) / np.bincount(_DIVISORS).clip(1)
+    if not (divisors := np.flatnonzero(filled > 0.7)).size:
+        return family
+    return measure_family(summary, family.hz / divisors[-1], among=lines) or family

@@ -163,7 +163,7 @@ def _grades(case: Case, ruling: Ruling) -> tuple[dict[str, float], float]:
             return dict(own.probabilities), own.novelty
         return dict.fromkeys(own.probabilities, 1 / len(own.probabilities)), 1.0
     detection = case.detection
-    strengths = dict.fromkeys(PARTS, 0.0) | dict(detection.strengths)
+    strengths = dict.fromkeys(PARTS, 0.0)
     for finding in detection.findings:
         least = SURE if finding.confirmed else SURE / 1.5
         strengths[finding.fault] = max(strengths.get(finding.fault, 0), least)

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, fields, replace
+from functools import cached_property
 from typing import Any, Literal
 
 from faultshot.machine.orders import FaultOrders
@@ -23,7 +24,7 @@ class Bearing:
     shaft: float = 1
     """The speed of the bearing's shaft, in orders of the measured one."""
 
-    @property
+    @cached_property
     def measured_designs(self) -> tuple[FaultOrders, ...]:
         """`designs` in multiples of the measured shaft's speed."""
         return tuple(design.times(self.shaft) for design in self.designs)

@@ -18,7 +18,7 @@ USUAL_SHAFT_HZ = 25
 """The settings in orders below take this speed, 1,500 rpm, where none is known."""
 SLOW_SHAFT_HZ = 16
 """At half this speed and below, an envelope keeps its peaks: see `_envelopes`."""
-PLAIN_BANDS, WHITE_BANDS = (3,), (1, 4)
+PLAIN_BANDS, WHITE_BANDS = 3, 4
 """The spectrum is cut into this many equal bands: as it is, and after whitening. The counts share
 no border, so a resonance that one of them splits is whole in another."""
 LOWEST_ORDER = 20
@@ -145,18 +145,16 @@ def _demodulate(
     # A band must be wide enough for the first harmonics of what modulates it.
     most_bands = max(1, int(span / (top_bins / 2)))
     envelopes, rows = [], []
-    for source, counts in ((plain, PLAIN_BANDS), (white, WHITE_BANDS)):
-        for count in sorted({min(count, most_bands) for count in counts}):
-            width = span // count
-            pieces = source[:, first : first + count * width].reshape(channels * count, width)
-            own, mean = _envelopes(pieces, samples, peaks=max(1, int(SLOW_SHAFT_HZ / shaft_hz)))
-            envelopes.append(own)
-            channel = np.repeat(np.arange(channels), count)
-            low = (first + width * np.tile(np.arange(count), channels)) * step
-            level = 2 * mean * gain[channel] * (source is plain)
-            rows.append(
-                (channel, low, low + width * step, np.full(len(low), source is white), level)
-            )
+    for source, wanted in ((plain, PLAIN_BANDS), (white, WHITE_BANDS)):
+        count = min(wanted, most_bands)
+        width = span // count
+        pieces = source[:, first : first + count * width].reshape(channels * count, width)
+        own, mean = _envelopes(pieces, samples, peaks=max(1, int(SLOW_SHAFT_HZ / shaft_hz)))
+        envelopes.append(own)
+        channel = np.repeat(np.arange(channels), count)
+        low = (first + width * np.tile(np.arange(count), channels)) * step
+        level = 2 * mean * gain[channel] * (source is plain)
+        rows.append((channel, low, low + width * step, np.full(len(low), source is white), level))
     segments = max(1, round(shaft_hz / step / SEGMENT_TURNS))
     spectra = amplitude_spectrum(
         np.concatenate(envelopes),

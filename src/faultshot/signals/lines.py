@@ -1,6 +1,6 @@
 """The lines that stand out of a set of spectra, as one table."""
 
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -32,7 +32,13 @@ class Lines:
     """The height over the median noise around it."""
 
     def __getitem__(self, keep: BoolArray | IntArray) -> "Lines":
-        return Lines(*(getattr(self, field.name)[keep] for field in fields(self)))
+        return Lines(
+            self.row[keep],
+            self.hz[keep],
+            self.error[keep],
+            self.height[keep],
+            self.prominence[keep],
+        )
 
     def __len__(self) -> int:
         return len(self.row)

@@ -13,10 +13,11 @@ from faultshot.findings import PARTS, Detection, Evidence, Finding, listing, wor
 from faultshot.machine.description import Bearing
 from faultshot.machine.orders import FaultOrders
 from faultshot.physics.bearing.bursts import find_bursts
-from faultshot.physics.bearing.lines import find_strikes
+from faultshot.physics.bearing.lines import faint_families, find_strikes
 from faultshot.physics.bearing.wear import find_late_stage
 from faultshot.physics.bearing.wording import (
     bursts_finding,
+    faint_strength,
     lines_finding,
     strength_of,
     with_late_stage,
@@ -51,7 +52,9 @@ def detect(summary: Summary) -> Detection:
         findings = with_late_stage(summary, findings, late)
     findings = _each_once(findings)
     known = dict.fromkeys(_known_parts(summary.description.bearings), 0.0) if summary.speed else {}
-    strengths = known | {f.fault: strength_of(f) for f in findings[::-1] if f.fault in PARTS}
+    faint = {} if findings else faint_families(summary)
+    strengths = known | {fault: faint_strength(own) for fault, own in faint.items()}
+    strengths |= {f.fault: strength_of(f) for f in findings[::-1] if f.fault in PARTS}
     blind = _blind_spot(summary)
     evidence: tuple[Evidence, ...] = ()
     if known and not findings:

@@ -12,7 +12,7 @@ from typing import Literal
 import numpy as np
 
 from faultshot.analysis.families import SPREAD, Family, deepest_family, heights_at, measure_family
-from faultshot.analysis.speed import STATED_ERROR, Speed
+from faultshot.analysis.speed import MEASURED_ERROR, STATED_ERROR, Speed
 from faultshot.analysis.summary import Summary
 from faultshot.arrays import BoolArray
 from faultshot.machine.description import Bearing, MachineDescription
@@ -89,6 +89,25 @@ def find_strikes(summary: Summary) -> list[Strikes]:
         named = [own for own in sure if own.bearing and own.family.depth >= least]
         return list({(own.fault, own.bearing): own for own in named[::-1]}.values()) or sure[:1]
     return found[:1] or list(_under_shaft(summary))
+
+
+def faint_families(summary: Summary) -> dict[str, Family]:
+    """The deepest family at each race's order, however shallow. Sound bearings show them too."""
+    speed, lines = summary.speed, summary.envelope_lines
+    if not speed or speed.in_doubt:
+        return {}
+    lines = lines[~lines.on_multiples(speed.hz, within=MEASURED_ERROR)]
+    within = max(SLIP, speed.error)
+    found = [
+        (
+            fault,
+            measure_family(summary, order * speed.hz, within=within, among=lines),
+        )
+        for _, fault, order, _ in _parts(summary.description.bearings)
+        if fault != "ball"
+    ]
+    clear = [(fault, own) for fault, own in found if own and own.prominence > CLEAR]
+    return dict(sorted(clear, key=lambda pair: pair[1].depth))
 
 
 def _is_described(summary: Summary, family: Family) -> bool:

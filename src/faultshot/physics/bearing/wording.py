@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from faultshot.analysis.families import describe_family
+from faultshot.analysis.families import Family, describe_family
 from faultshot.analysis.summary import Summary
 from faultshot.findings import (
     PARTS,
@@ -197,4 +197,9 @@ def strength_of(finding: Finding) -> float:
     depth = finding.score * SUSPECT_DEPTH
     if finding.confirmed:
         return float(np.interp(depth, (FAULT_DEPTH, 1.5 * FAULT_DEPTH), (SURE, 1)))
-    return float(np.interp(depth, (SUSPECT_DEPTH, FAULT_DEPTH), (SUSPECT + 0.05, SURE - 0.15)))
+    return float(np.interp(depth, (SUSPECT_DEPTH, FAULT_DEPTH), (0.5, 0.6)))
+
+
+def faint_strength(family: Family) -> float:
+    """The same for lines that are no finding. A model asks whether they have grown."""
+    return float(np.interp(family.depth, (0.02, 0.06, SUSPECT_DEPTH), (0, SUSPECT + 0.05, 0.5)))
