@@ -8,7 +8,7 @@ import numpy as np
 
 from faultshot.analysis.families import SPREAD, deepest_family, measure_family
 from faultshot.analysis.summary import Summary
-from faultshot.arrays import FloatArray
+from faultshot.arrays import BoolArray, FloatArray
 from faultshot.findings import Evidence
 from faultshot.machine.gears import Mesh, gear_meshes, shaft_speeds
 from faultshot.signals.lines import CLEAR, Lines
@@ -107,21 +107,21 @@ def find_mesh_line(summary: Summary, mesh: Mesh) -> MeshLine | None:
 def find_knocks(summary: Summary) -> tuple[Knock, ...]:
     """The described shafts that knock. All detectors share the result for one reading."""
     speed, lines = summary.speed, summary.envelope_lines
-    lines = lines[lines.prominence > CLEAR - 1]
-    if not speed or not (np.bincount(lines.row, lines.height**2) > LONE_DEPTH**2).any():
+    clear = lines.prominence > CLEAR - 1
+    if not speed or not (np.bincount(lines.row, clear * lines.height**2) > LONE_DEPTH**2).any():
         return ()
     shafts = sorted(set(shaft_speeds(summary.description.teeth)))
     rates = [shaft * speed.hz for shaft in shafts]
     if speed.source == "nominal":
         families = [measure_family(summary, hz, within=speed.error) for hz in rates]
         rates = [own.hz if own else hz for own, hz in zip(families, rates, strict=True)]
-    multiples = [lines.on_multiples(hz, within=SPREAD) for hz in rates]
+    multiples = [clear & lines.on_multiples(hz, within=SPREAD) for hz in rates]
     # A slow shaft is judged by the harmonics that it shares with no faster one.
     combs = [
-        _comb(summary, lines[np.logical_and.reduce([own, *(~m for m in multiples[n + 1 :])])], hz)
+        _comb(summary, lines, np.logical_and.reduce([own, *(~m for m in multiples[n + 1 :])]), hz)
         for n, (own, hz) in enumerate(zip(multiples, rates, strict=True))
     ]
-    depths, found = [float(np.linalg.norm(comb.height)) for comb in combs], list[int]()
+    depths, found = [float(np.linalg.norm(lines.height[comb])) for comb in combs], list[int]()
     for n, depth in enumerate(depths):
         others = max(depths[:n] + depths[n + 1 :], default=math.inf)
         # Every third knock of a wheel is also one for each turn of a pinion three times as fast.
@@ -130,7 +130,7 @@ def find_knocks(summary: Summary) -> tuple[Knock, ...]:
             found.append(n)
     if not found:
         return ()
-    other = deepest_family(summary, lines[~np.any(multiples, axis=0)])
+    other = deepest_family(summary, lines[clear & ~np.any(multiples, axis=0)])
     meshes = (find_mesh_line(summary, mesh) for mesh in gear_meshes(summary.description.teeth))
     wheels = [wheel for line in meshes if line for wheel in line.wheels if wheel.modulates]
     wheels.sort(key=lambda wheel: -wheel.ratio)
@@ -138,7 +138,7 @@ def find_knocks(summary: Summary) -> tuple[Knock, ...]:
         Knock(
             shafts[n],
             depths[n],
-            _describe(summary, combs[n], rates[n]),
+            _describe(summary, lines[combs[n]], rates[n]),
             tuple(wheel for wheel in wheels if wheel.shaft == shafts[n]),
             other is not None and other.depth >= RIVAL_DEPTH,
         )
@@ -146,14 +146,12 @@ def find_knocks(summary: Summary) -> tuple[Knock, ...]:
     )
 
 
-def _comb(summary: Summary, lines: Lines, hz: float) -> Lines:
-    """Of `lines`, which are harmonics of `hz`, those of the band with the deepest full comb."""
-    lines = lines[(lines.hz < (HARMONICS + 0.5) * hz) & (hz * summary.seconds >= FEWEST_TURNS)]
-    if not len(lines):
-        return lines
-    full = np.bincount(lines.row, lines.hz < (FIRST + 0.5) * hz) >= FEWEST
-    row = np.argmax(np.bincount(lines.row, lines.height**2) * full)
-    return lines[(lines.row == row) & full[row]]
+def _comb(summary: Summary, lines: Lines, own: BoolArray, hz: float) -> BoolArray:
+    """Of the `own` lines, which are harmonics of `hz`, those of the band with the deepest comb."""
+    own = own & (lines.hz < (HARMONICS + 0.5) * hz) & (hz * summary.seconds >= FEWEST_TURNS)
+    full = np.bincount(lines.row, own & (lines.hz < (FIRST + 0.5) * hz)) >= FEWEST
+    row = np.argmax(np.bincount(lines.row, own * lines.height**2) * full)
+    return np.asarray(own & (lines.row == row) & full[row])
 
 
 def _describe(summary: Summary, comb: Lines, hz: float) -> Evidence:

@@ -113,8 +113,8 @@ def _not_checked(summary: Summary, overall: Overall) -> tuple[str, ...]:
         some = len(unknown) < len(summary.channels)
         where = f" on channel {listing(unknown)}" if some else ""
         sentences.append(
-            f"The level, unbalance and dry running were not checked{where}. Set `unit`, or "
-            "`sensitivity` for a signal in volts."
+            f"The level was not checked{where}, nor unbalance or other faults that need it. Set "
+            "`unit`, or `sensitivity` for a signal in volts."
         )
         if not some:
             return tuple(sentences)
