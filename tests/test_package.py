@@ -1,5 +1,6 @@
 import ast
 import os
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -38,6 +39,18 @@ def test_imports_run_one_way():
             if isinstance(node, ast.ImportFrom) and node.module.startswith("faultshot"):
                 imported = [*node.module.split(".")[1:], node.names[0].name][0]
                 assert imported not in above, f"{path} imports {node.module}"
+
+
+def test_only_the_command_line_names_a_flag():
+    """The app and Python callers show the library's messages too, and they have no flags."""
+    source = ROOT / "src" / "faultshot"
+    for path in set(source.rglob("*.py")) - set((source / "cli").rglob("*.py")):
+        nodes = list(ast.walk(ast.parse(path.read_text("utf-8"))))
+        docstrings = {node.value for node in nodes if isinstance(node, ast.Expr)}
+        for node in nodes:
+            if isinstance(node, ast.Constant) and node not in docstrings:
+                flag = re.search(r"(?<![\w-])(?<!var\()--[a-z][a-z-]*", str(node.value))
+                assert not flag, f"{path}:{node.lineno} names {flag[0]}. Name the `setting`."
 
 
 def test_every_public_name_exists():

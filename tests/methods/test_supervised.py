@@ -12,8 +12,9 @@ from scipy.signal import lfilter
 import faultshot
 from faultshot.errors import UsageError
 from faultshot.methods.base import Budget, Layout, TrainingSet
+from faultshot.methods.holdout import PresplitSet
 from faultshot.methods.recipe import Recipe
-from faultshot.methods.supervised import EPOCH, PresplitSet
+from faultshot.methods.supervised import EPOCH
 from faultshot.nn import AdaptiveWavelets, MorletKernels
 from faultshot.signals.windows import standardise
 

@@ -4,7 +4,8 @@
 - `default_window(sample_rate, shortest)`: samples in a window, given the shortest signal's;
 - `fit(data, settings, budget)` and `restore(layout, settings, tensors, device)`, which give a
   network's `Encoder`, or a `ViewEncoder`;
-- for a network, `FIXED_LABELS`: whether its own classifier knows only the labels it was trained on.
+- for a network, `FIXED_LABELS`: whether its own classifier knows only the labels it was trained on;
+- optionally `AUGMENT = True`, which makes that the default of the network's setting `augment`.
 """
 
 DEFAULT_METHOD = "spectral"

@@ -41,6 +41,11 @@ class TrainingSet:
     labels: Sequence[int]
     """For each signal, a number from 0 to `layout.labels` - 1."""
 
+    def rows(self, label: int) -> list[FloatArray]:
+        """Each channel (samples,) of a label's signals, without those of dead sensors."""
+        own = (s for s, other in zip(self.signals, self.labels, strict=True) if other == label)
+        return [row for s in own for row in [r for r in s if r.max() > r.min()] or s[:1]]
+
 
 @dataclass(frozen=True)
 class Budget:

@@ -15,11 +15,6 @@ STRETCH = 16
 """A signal that is too long is thinned to stretches of this many crop lengths each."""
 
 
-def live_channels(signal: FloatArray) -> list[FloatArray]:
-    """The rows of (channels, samples) that vary. A dead sensor looks alike under every label."""
-    return [row for row in signal if row.max() > row.min()] or [signal[0]]
-
-
 class Crops:
     """Draws crops of `length` samples at uniformly random positions in a label's signals.
 
@@ -54,12 +49,7 @@ class Crops:
 
 def _stretches(data: TrainingSet, label: int, length: int) -> list[FloatArray]:
     """A label's channels, or evenly spread stretches of them if they exceed its share."""
-    rows = [
-        row
-        for signal, own in zip(data.signals, data.labels, strict=True)
-        if own == label
-        for row in live_channels(signal)
-    ]
+    rows = data.rows(label)
     share = MOST_SAMPLES // data.layout.labels
     if sum(map(len, rows)) > share:
         size = STRETCH * length

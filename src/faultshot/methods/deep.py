@@ -14,6 +14,7 @@ from faultshot.arrays import FloatArray
 from faultshot.methods.base import Budget, Layout, Tensors, TrainingSet
 from faultshot.methods.crops import Crops
 from faultshot.methods.devices import choose_device, generator, seeded
+from faultshot.methods.holdout import divide
 from faultshot.methods.network import (
     NetworkEncoder,
     load_weights,
@@ -29,7 +30,6 @@ from faultshot.methods.supervised import (
     TrainerSettings,
     annealed,
     cut_part,
-    divide,
     fitting_window,
     linear_scores,
 )

@@ -12,6 +12,7 @@ from torch.nn import functional
 from faultshot.arrays import FloatArray
 from faultshot.methods.base import Budget, TrainingSet
 from faultshot.methods.devices import choose_device, generator
+from faultshot.methods.holdout import divide
 from faultshot.methods.network import (
     NetworkEncoder,
     require_converged,
@@ -24,7 +25,6 @@ from faultshot.methods.supervised import (
     TrainerSettings,
     cut_part,
     decayed,
-    divide,
     fitting_window,
     linear_scores,
 )

@@ -25,6 +25,7 @@ from faultshot.methods.network import (
 from faultshot.nn.filterbank import FEATURES, LENGTHS, Filterbank
 
 FIXED_LABELS = False
+AUGMENT = True
 SHORTEST_WINDOW = max(LENGTHS)
 WINDOW = 2048
 """The default: long enough to hold a few impacts, while a second still gives several windows."""

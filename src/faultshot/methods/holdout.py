@@ -1,13 +1,29 @@
 """Dividing labelled signals into training and validation parts that share no sample."""
 
 from collections import Counter
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 from faultshot.arrays import FloatArray
 from faultshot.methods.base import TrainingSet
 
 VALIDATION_SHARE = 2 / 9
 """The 7:2 of the ADPCW-ELCNN paper's 7:2:1, whose test part is here the user's own."""
+
+
+@dataclass(frozen=True)
+class PresplitSet(TrainingSet):
+    """Training signals that come with their validation part, so that none need be held out."""
+
+    validation: TrainingSet
+
+
+def divide(data: TrainingSet) -> tuple[TrainingSet, TrainingSet]:
+    """The training part and the validation part.
+
+    With nothing to hold out they are the same, and the training loss tells when to stop.
+    """
+    training, held = (data, data.validation) if isinstance(data, PresplitSet) else hold_out(data)
+    return training, held if held.signals else training
 
 
 def hold_out(data: TrainingSet) -> tuple[TrainingSet, TrainingSet]:

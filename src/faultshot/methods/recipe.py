@@ -1,16 +1,21 @@
 """A method together with its settings, checked."""
 
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from importlib import import_module
 from types import ModuleType
 from typing import Any
 
+import numpy as np
+
 from faultshot.errors import UsageError
 from faultshot.extras import needing
 from faultshot.methods import METHODS
+from faultshot.methods.augmentation import augmented
 from faultshot.methods.base import Budget, Layout, Tensors, TrainingSet
-from faultshot.methods.views import NetworkViews, ViewEncoder
+from faultshot.methods.calibration import calibrated_weight, stored_weight
+from faultshot.methods.holdout import PresplitSet, divide
+from faultshot.methods.views import WEIGHT_TENSOR, NetworkViews, ViewEncoder
 
 _TRUTHS = {"true": True, "yes": True, "on": True, "1": True}
 _TRUTHS |= {"false": False, "no": False, "off": False, "0": False}
@@ -22,6 +27,8 @@ class NetworkSettings:
 
     head: str = "shared"
     """`published` takes the probabilities from the network's own classifier."""
+    augment: bool = False
+    """Also train on copies at other speeds and mountings, and calibrate on unseen ones."""
     order_tracking: bool = False
     """Resample by shaft angle, as if every recording had been made at one speed."""
     align: bool = False
@@ -78,22 +85,40 @@ class Recipe:
     def default_window(self, sample_rate: float, shortest: int) -> int:
         return int(_module(self.method).default_window(sample_rate, shortest))
 
+    def unaugmented(self) -> "Recipe":
+        """The recipe that trains on the signals alone, as the papers do."""
+        return replace(self, network=self.network and replace(self.network, augment=False))
+
     def fit(self, data: TrainingSet, budget: Budget) -> ViewEncoder:
-        return self._viewer(_module(self.method).fit(data, self.own, budget))
+        fit = _module(self.method).fit
+        if not self.network:
+            made: ViewEncoder = fit(data, self.own, budget)
+            return made
+        # A lone label has nothing to be told from, and its model must notice any change.
+        if not self.network.augment or data.layout.labels == 1:
+            return NetworkViews(fit(data, self.own, budget))
+        random = np.random.default_rng(budget.seed)
+        training, held_out = divide(data)
+        varied = augmented(training, random)
+        both = PresplitSet(data.layout, varied.signals, varied.labels, augmented(held_out, random))
+        encoder = fit(both, self.own, budget)
+        return NetworkViews(encoder, calibrated_weight(encoder, training, held_out, random))
 
     def restore(self, layout: Layout, tensors: Tensors, device: str) -> ViewEncoder:
-        return self._viewer(_module(self.method).restore(layout, self.own, tensors, device))
-
-    def _viewer(self, made: Any) -> ViewEncoder:
-        viewer: ViewEncoder = NetworkViews(made) if self.network else made
-        return viewer
+        own = dict(tensors)
+        weight = stored_weight(own.pop(WEIGHT_TENSOR)) if WEIGHT_TENSOR in own else None
+        made = _module(self.method).restore(layout, self.own, own, device)
+        encoder: ViewEncoder = NetworkViews(made, weight) if self.network else made
+        return encoder
 
 
 def default_settings(method: str) -> dict[str, Any]:
     """Every setting of a method, with its default."""
     module = _module(method)
-    is_network = hasattr(module, "FIXED_LABELS")
-    return asdict(module.Settings()) | (asdict(NetworkSettings()) if is_network else {})
+    if not hasattr(module, "FIXED_LABELS"):
+        return asdict(module.Settings())
+    shared = NetworkSettings(augment=getattr(module, "AUGMENT", False))
+    return asdict(module.Settings()) | asdict(shared)
 
 
 def _module(method: str) -> ModuleType:

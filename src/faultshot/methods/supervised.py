@@ -13,8 +13,6 @@ from torch.nn import functional
 
 from faultshot.arrays import FloatArray
 from faultshot.methods.base import Budget, Encoder, TrainingSet
-from faultshot.methods.crops import live_channels
-from faultshot.methods.holdout import hold_out
 from faultshot.methods.network import require_range
 from faultshot.signals.windows import standardise
 
@@ -45,13 +43,6 @@ class TrainerSettings:
         require_range(self, "learning_rate", 1e-8, 1)
         require_range(self, "batch", 2, LARGEST_BATCH)
         require_range(self, "patience", 1)
-
-
-@dataclass(frozen=True)
-class PresplitSet(TrainingSet):
-    """Training signals that come with their validation part, so that none need be held out."""
-
-    validation: TrainingSet
 
 
 @dataclass(frozen=True)
@@ -131,22 +122,11 @@ class Trainer(Generic[Network]):
         return self.encoder(copy.deepcopy(self.network))
 
 
-def divide(data: TrainingSet) -> tuple[TrainingSet, TrainingSet]:
-    """The training part and the validation part.
-
-    With nothing to hold out they are the same, and the training loss tells when to stop.
-    """
-    training, held = (data, data.validation) if isinstance(data, PresplitSet) else hold_out(data)
-    return training, held if held.signals else training
-
-
 def cut_part(
     data: TrainingSet, *, length: int, most: int, form: Callable[[Tensor], Tensor], on: torch.device
 ) -> Part:
     """Cut at most `most` evenly spread windows, as many for each label, and apply `form`."""
-    rows: dict[int, list[FloatArray]] = {}
-    for signal, label in zip(data.signals, data.labels, strict=True):
-        rows.setdefault(label, []).extend(live_channels(signal))
+    rows = {label: data.rows(label) for label in dict.fromkeys(data.labels)}
     inputs, labels, weights = [], [], []
     for label, own in rows.items():
         counts = np.array([OVERLAP * (len(row) - length) // length + 1 for row in own])

@@ -4,9 +4,17 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
+import numpy as np
+
 from faultshot.arrays import FloatArray
 from faultshot.methods.base import Encoder, Tensors
 from faultshot.signals.rotation import Rotation
+
+NEAREST = 0.01
+"""Added to every distance between views, so that no ratio of two distances is infinite."""
+EMBEDDING_WEIGHT = 4.0
+"""The weight of an embedding that has not been calibrated."""
+WEIGHT_TENSOR = "view_weight"
 
 
 @dataclass(frozen=True, eq=False)
@@ -20,6 +28,8 @@ class View:
     """How much the view counts, until held-out examples show how well it does."""
     is_curve: bool = False
     """Whether the columns lie along an axis. Curves are compared by their cosine."""
+    is_calibrated: bool = False
+    """Whether it is an embedding whose weight was measured on changes of speed and mounting."""
 
 
 class ViewEncoder(Protocol):
@@ -46,6 +56,8 @@ class NetworkViews:
     """A network's embedding is its only view."""
 
     encoder: Encoder
+    weight: float | None = None
+    """Its calibrated weight, if it has been calibrated."""
 
     @property
     def versions(self) -> Mapping[str, int]:
@@ -58,7 +70,9 @@ class NetworkViews:
         return {"embedding": features}
 
     def views(self, features: FloatArray, band: float) -> list[View]:
-        return [View("embedding", features, weight=4)]
+        weight = self.weight or EMBEDDING_WEIGHT
+        return [View("embedding", features, weight, is_calibrated=bool(self.weight))]
 
     def tensors(self) -> Tensors:
-        return self.encoder.tensors()
+        calibration = {WEIGHT_TENSOR: np.array([self.weight])} if self.weight else {}
+        return {**self.encoder.tensors(), **calibration}

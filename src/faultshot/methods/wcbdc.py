@@ -18,9 +18,10 @@ from faultshot.methods.network import require_range
 from faultshot.nn.prototypes import prototype_logits
 from faultshot.nn.wcbdc import CHANNELS, WCBDC
 
-__all__ = ["FIXED_LABELS", "Settings", "default_window", "fit", "restore"]
+__all__ = ["AUGMENT", "FIXED_LABELS", "Settings", "default_window", "fit", "restore"]
 
 FIXED_LABELS = False
+AUGMENT = True
 
 
 @dataclass(frozen=True)

@@ -13,13 +13,12 @@ from torch import Tensor, nn
 from faultshot.atomic import write_atomically
 from faultshot.errors import UsageError
 from faultshot.methods.network import NetworkEncoder
-from faultshot.methods.views import NetworkViews
+from faultshot.methods.views import NEAREST, NetworkViews
 from faultshot.model.head import Head
 from faultshot.model.judgement import CONFIDENT, FAMILIAR
 from faultshot.model.model import Model
 from faultshot.model.novelty import STEEPNESS
 from faultshot.model.support import Scope
-from faultshot.model.view_weights import NEAREST
 
 
 class _Whole(nn.Module):
@@ -35,7 +34,7 @@ class _Whole(nn.Module):
         (space,) = head.spaces.values()
         self.encoder = encoder
         self.gain, self.sharpness = float(space.gain[0]), float(head.weights.sum())
-        self.caution = head.caution
+        self.caution, self.on_sphere = head.caution, space.on_sphere
         constants = {
             "centre": space.centre,
             "basis": space.basis,
@@ -55,6 +54,8 @@ class _Whole(nn.Module):
         points = (self.encoder(scaled) - self.centre) * self.gain
         if len(self.basis):
             points = points - points @ self.basis.T @ self.basis
+        if self.on_sphere:
+            points = points / points.square().sum(dim=1, keepdim=True).sqrt().clamp_min(1e-12)
         distances = (points[:, None] - self.prototypes).square().sum(dim=2) / 2
         own = (distances / self.limits).gather(1, distances.argmin(dim=1, keepdim=True))
         novelty = 1 - 1 / (1 + own**STEEPNESS)

@@ -6,15 +6,18 @@ from dataclasses import dataclass
 import numpy as np
 
 from faultshot.arrays import BoolArray, FloatArray, IntArray
-from faultshot.methods.views import View
+from faultshot.methods.views import NEAREST, View
 from faultshot.model.folds import Origins, strict_folds, weak_folds
 from faultshot.model.novelty import HeldOut, Limits, embedding_limits, tried_limits, untried_limits
 from faultshot.model.space import Space, fit_space
-from faultshot.model.view_weights import NEAREST, fit_weights, softmax
+from faultshot.model.view_weights import fit_weights, softmax
 
+CALIBRATED_SHARE = 0.5
+"""A calibrated embedding keeps this share of its similarity to its label at another speed. Chosen
+on hit, cwru and uestc, where 0.33 let a quarter of an unseen fault's clips pass as known."""
 EMBEDDING_CAUTION = 0.5
-"""A network's odds lose this share of their sharpness at a novelty of 1: it was trained on the
-rows that calibrate it, so it is least reliable away from them. Chosen on phm2009 and hit."""
+"""An uncalibrated network's odds lose this share of their sharpness at a novelty of 1: it was
+trained on the enrolled rows, so it is least reliable away from them. Chosen on phm2009 and hit."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -88,22 +91,34 @@ def fit_head(views: Sequence[View], origins: Origins) -> Head:
             prior=prior,
             strict=bool(strict),
         )
-        if not strict:
-            # Success within a condition says nothing about the next one. Failure does.
+        if not strict or views[0].is_calibrated:
+            # Success within a condition, or on rows that a network was trained on, says nothing
+            # about the next condition. Failure does.
             weights *= min(1, prior.sum() / weights.sum())
         held = HeldOut(labels, distances[np.arange(len(rows)), labels], row_weights)
     everything = np.ones(len(origins.labels), bool)
     groups = origins.group_counts(everything)
-    if not views[0].is_curve:
+    by_cosine = _by_cosine(views[0], origins)
+    if not by_cosine:
         limits = far = embedding_limits(len(groups), held)
+    elif views[0].is_calibrated:
+        limits = far = untried_limits(weights, len(groups), held, share=CALIBRATED_SHARE)
     elif strict and held:
         limits, far = tried_limits(prior, groups, held), untried_limits(prior, len(groups))
     else:
         limits = far = untried_limits(weights, len(groups), held)
     spaces = _fit_spaces(views, origins, everything)
     far_weights = prior * min(1, weights.sum() / prior.sum())
-    caution = 0 if views[0].is_curve else EMBEDDING_CAUTION
+    caution = 0 if by_cosine else EMBEDDING_CAUTION
     return Head(spaces, weights, far_weights, limits, far, caution)
+
+
+def _by_cosine(view: View, origins: Origins) -> bool:
+    """At another speed an embedding shrinks towards the centre, but keeps its direction.
+
+    A lone label lies at the centre, so it has no direction.
+    """
+    return view.is_curve or (view.is_calibrated and bool(origins.labels.max() > 0))
 
 
 def _fit_spaces(views: Sequence[View], origins: Origins, rows: BoolArray) -> dict[str, Space]:
@@ -116,6 +131,7 @@ def _fit_spaces(views: Sequence[View], origins: Origins, rows: BoolArray) -> dic
             origins.groups[usable],
             label_count=origins.labels.max() + 1,
             is_curve=view.is_curve,
+            on_sphere=_by_cosine(view, origins),
         )
     return spaces
 

@@ -62,13 +62,15 @@ def novelty(ratio: float) -> float:
     return float(1 - 1 / (1 + ratio**STEEPNESS))
 
 
-def untried_limits(prior: FloatArray, count: int, held: HeldOut | None = None) -> Limits:
+def untried_limits(
+    prior: FloatArray, count: int, held: HeldOut | None = None, *, share: float = UNTRIED_SHARE
+) -> Limits:
     """For curves at a condition of which nothing is known. `held` is from the same condition."""
     weights = prior / prior.sum()
     similarity = np.full(count, SAME_RECORDING)
     if held:
         similarity = np.nan_to_num(1 - held.typical(count) @ weights, nan=SAME_RECORDING)
-    return Limits(weights, 1 - (similarity * UNTRIED_SHARE).clip(CHANCE))
+    return Limits(weights, 1 - (similarity * share).clip(CHANCE))
 
 
 def tried_limits(prior: FloatArray, groups: IntArray, held: HeldOut) -> Limits:

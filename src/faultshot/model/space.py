@@ -71,14 +71,20 @@ class Space:
 
 
 def fit_space(
-    rows: FloatArray, labels: IntArray, groups: IntArray, *, label_count: int, is_curve: bool
+    rows: FloatArray,
+    labels: IntArray,
+    groups: IntArray,
+    *,
+    label_count: int,
+    is_curve: bool,
+    on_sphere: bool,
 ) -> Space:
     """The space of a view's finite (n, d) rows. A group is one label, condition and specimen."""
     means = np.full((label_count, rows.shape[1]), np.nan, np.float32)
     present, (kinds, firsts) = np.unique(labels), np.unique(groups, return_index=True)
     gain = np.ones(rows.shape[1], np.float32)
     if not len(rows):
-        return Space(0 * gain, gain, means[:0], is_curve, means)
+        return Space(0 * gain, gain, means[:0], on_sphere, means)
     means[present] = [rows[labels == label].mean(axis=0) for label in present]
     common, varied = means[present].mean(axis=0), len(kinds) > len(present)
     kept = spread(len(rows), MOST_RESIDUALS)
@@ -99,7 +105,7 @@ def fit_space(
         # A basis shrinks its own rows far more than fresh ones, so the noise is taken from others.
         noise = _shrink(residuals[::2], _embedding_basis(residuals[1::2]))
         gain /= np.sqrt(_energy(_shrink(offsets, basis)) + NOISE_MARGIN * _energy(noise)) or 1
-    space = Space(common, gain, basis, is_curve, means)
+    space = Space(common, gain, basis, on_sphere, means)
     space = replace(space, prototypes=space.place(means))
     if not (is_curve and varied):
         return space

@@ -8,9 +8,8 @@ is far from every label gets flat probabilities.
 import numpy as np
 
 from faultshot.arrays import BoolArray, FloatArray, IntArray
+from faultshot.methods.views import NEAREST
 
-NEAREST = 0.01
-"""Added to every distance, so that no ratio of two is infinite."""
 BALANCE_PRIORS = {True: 3.0, False: 0.7}
 """The precision of the Gaussian prior on each log weight, by whether the held-out rows are of other
 conditions. Those are few, and the next may differ again. Noise is the same in every window."""

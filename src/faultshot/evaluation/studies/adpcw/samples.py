@@ -10,7 +10,7 @@ from faultshot.evaluation.studies.adpcw.corpus import Corpus
 from faultshot.evaluation.studies.adpcw.splits import Span, counts, draw, scored_windows
 from faultshot.machine.orders import FaultOrders
 from faultshot.methods.base import Layout, TrainingSet
-from faultshot.methods.supervised import PresplitSet
+from faultshot.methods.holdout import PresplitSet
 from faultshot.signals.noise import add_noise
 from faultshot.signals.rotation import Rotation
 from faultshot.signals.windows import standardise, window_starts

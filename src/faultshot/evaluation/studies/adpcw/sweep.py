@@ -191,7 +191,8 @@ def _recipes(request: Request, variants: Sequence[Variant]) -> list[Recipe]:
             f"The study's own settings are: {', '.join(asdict(request.settings))}."
         )
     shared = share_settings(list(dict.fromkeys(variant.method for variant in variants)), given)
-    return [Recipe.of(one.method, shared[one.method] | dict(one.settings)) for one in variants]
+    recipes = (Recipe.of(one.method, shared[one.method] | dict(one.settings)) for one in variants)
+    return [recipe.unaugmented() for recipe in recipes]
 
 
 def _protocol(corpus: Corpus, sweep: Sweep) -> list[str]:

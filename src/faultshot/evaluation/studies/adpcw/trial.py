@@ -21,9 +21,9 @@ from faultshot.evaluation.studies.adpcw.samples import Samples, take_samples, wi
 from faultshot.evaluation.studies.base import Task, TaskResult
 from faultshot.labels import is_healthy
 from faultshot.methods.base import Budget, Encoder, TrainingSet
+from faultshot.methods.holdout import PresplitSet
 from faultshot.methods.network import NetworkEncoder
 from faultshot.methods.recipe import Recipe
-from faultshot.methods.supervised import PresplitSet
 from faultshot.methods.views import NetworkViews
 from faultshot.model.training import train
 from faultshot.nn.adaptive_wavelets import AdaptiveWavelets

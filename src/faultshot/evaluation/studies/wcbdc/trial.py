@@ -135,7 +135,7 @@ def run(data: Data, task: Task) -> TaskResult:
         trial.episodes, trial.training_seed, trial.device, watch=curves if trial.curves else None
     )
     started = time.process_time()
-    viewer = recipe.fit(training_set(windows, data.sample_rate), budget)
+    viewer = recipe.unaugmented().fit(training_set(windows, data.sample_rate), budget)
     seconds = time.process_time() - started - curves.seconds
     classifier = Classifier.of(viewer, recipe)
 
