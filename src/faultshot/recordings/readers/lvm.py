@@ -80,12 +80,13 @@ def _lines(file: TextIO) -> Iterator[str]:
     """The lines as lvm_read needs them: no special blocks, and one empty line before a segment."""
     special = False
     for line in file:
-        if line[0].isdigit() and not special:
+        if line[0] in "*C":  # Few lines start so, which keeps the rows of samples quick.
+            if line.startswith(("***Start_Special", "***End_Special")):
+                special = line.startswith("***Start")
+            elif not special:
+                yield f"\n{line}" if line.startswith("Channels") else line
+        elif not special and line.lstrip("\t, \n"):
             yield line
-        elif line.startswith(("***Start_Special", "***End_Special")):
-            special = line.startswith("***Start")
-        elif not special and line.strip("\t, \n"):
-            yield f"\n{line}" if line.startswith("Channels") else line
 
 
 def _header(lines: Iterator[str]) -> str:
