@@ -56,7 +56,7 @@ def after(held: dict[str, Any], step: Step, reading: Row) -> dict[str, Any]:
 
 def after_repair(repair: Row) -> dict[str, Any]:
     when = shown(from_micros(repair["time"], repair["zone"]))
-    return {"summary": f"It was repaired after {when}. Take a reading to start a new baseline."}
+    return {"summary": f"A repair is recorded at {when}. Take a reading to start a new baseline."}
 
 
 def save(
@@ -104,9 +104,9 @@ def save(
         lines = [f"{own.text} {own.action}" for own in alarm.findings]
         body = "\n".join([*lines, f"The latest reading is of {when}."])
         db.executemany(
-            "INSERT OR REPLACE INTO outbox (address, point, severity, title, body) "
-            "VALUES (?, ?, ?, ?, ?)",
-            [(address, point["id"], alarm.severity, title, body) for address in addresses],
+            "INSERT OR REPLACE INTO outbox (place, address, point, severity, title, body) "
+            "VALUES (?, ?, ?, ?, ?, ?)",
+            [(*own, point["id"], alarm.severity, title, body) for own in enumerate(addresses, 1)],
         )
 
 

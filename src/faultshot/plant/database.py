@@ -4,6 +4,7 @@ It uses SQLite's rollback journal. So the plant is one file whenever nothing wri
 a read-only folder and on a network share, where a write-ahead log does not.
 """
 
+import json
 import sqlite3
 import zlib
 from collections.abc import Iterator
@@ -57,7 +58,7 @@ CREATE TABLE readings (
     -- The rest follows from judging.
     status TEXT, severity TEXT, running INTEGER, rpm REAL, levels TEXT, baseline_time INTEGER,
     event TEXT, event_severity TEXT, event_text TEXT,
-    used_neighbours INTEGER NOT NULL DEFAULT 1, in_baseline INTEGER NOT NULL DEFAULT 0,
+    used_neighbours INTEGER NOT NULL DEFAULT 1, pinned INTEGER NOT NULL DEFAULT 0,
     confirmed INTEGER NOT NULL DEFAULT 0,
     UNIQUE (point, time, digest)
 );
@@ -65,9 +66,9 @@ CREATE INDEX openings ON readings (point, opening);
 CREATE INDEX usable_readings ON readings (point, time, digest) WHERE usable;
 CREATE INDEX typed_readings ON readings (point, time, digest) WHERE type IS NOT NULL;
 CREATE INDEX alarm_events ON readings (point, time) WHERE event IS NOT NULL;
-CREATE INDEX baselines ON readings (point, time) WHERE in_baseline;
+CREATE INDEX pinned_readings ON readings (point, time) WHERE pinned;
 CREATE INDEX spare_waveforms ON readings (time, digest)
-    WHERE waveform_bytes AND NOT in_baseline AND NOT confirmed AND event IS NULL;
+    WHERE waveform_bytes AND NOT pinned AND NOT confirmed AND event IS NULL;
 CREATE TRIGGER count_waveforms AFTER UPDATE OF waveform_bytes ON readings BEGIN
     UPDATE plant SET waveform_bytes = waveform_bytes + new.waveform_bytes - old.waveform_bytes;
 END;
@@ -91,6 +92,7 @@ CREATE INDEX machine_decisions ON decisions (machine_key, kind, time);
 CREATE INDEX point_decisions ON decisions (point, kind, time);
 CREATE TABLE outbox (
     address TEXT NOT NULL,  -- a digest, because an address can hold a password
+    place INTEGER NOT NULL, -- the address's place in the list, from 1
     point INTEGER NOT NULL REFERENCES points ON DELETE CASCADE,
     severity TEXT NOT NULL, title TEXT NOT NULL, body TEXT NOT NULL,
     tries INTEGER NOT NULL DEFAULT 0, tried REAL NOT NULL DEFAULT 0,
@@ -192,7 +194,7 @@ class Database:
             ) as db:
                 db.row_factory = sqlite3.Row
                 yield db
-        except zlib.error as error:
+        except (zlib.error, json.JSONDecodeError) as error:
             raise self._damaged() from error
         except (sqlite3.ProgrammingError, sqlite3.IntegrityError):
             raise

@@ -21,7 +21,8 @@ from faultshot.recordings import Entry
 from faultshot.recordings.selection import Selection
 from faultshot.recordings.setup import Setup
 
-_OPENING_SAMPLES = 256
+_OPENING_SAMPLES, _FEW_VALUES = 256, 8
+"""An opening with this few values, such as silence, could be that of any recording."""
 
 
 @dataclass(frozen=True)
@@ -94,10 +95,10 @@ def _digests(selection: Selection, spans: list[range]) -> tuple[str, str]:
     for span in spans:
         with np.errstate(over="ignore"):
             samples = np.stack(selection.survey.contents.read(tracks, span), axis=1, dtype="<f4")
-        opening = opening or hashlib.sha256(samples[:_OPENING_SAMPLES].data)
+        if span is spans[0] and len(np.unique(first := samples[:_OPENING_SAMPLES])) > _FEW_VALUES:
+            opening = hashlib.sha256(first.data)
         digest.update(samples.data)
-    assert opening
-    return digest.hexdigest()[:32], opening.hexdigest()[:16]
+    return digest.hexdigest()[:32], (opening or digest).hexdigest()[:16]
 
 
 def _worst_block(selection: Selection, spans: list[range]) -> tuple[Diagnosis, range]:

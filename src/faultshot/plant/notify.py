@@ -32,6 +32,7 @@ def deliver(database: Database, addresses: Sequence[str], *, patient: bool = Fal
     A `patient` call leaves out an address whose last delivery failed only a short time ago.
     """
     failures = []
+    _follow_corrections(database, digests(addresses))
     for place, (address, digest) in enumerate(zip(addresses, digests(addresses), strict=True), 1):
         rows = _claim(database, digest, patient)
         if not rows:
@@ -50,6 +51,18 @@ def deliver(database: Database, addresses: Sequence[str], *, patient: bool = Fal
                 "They are kept, and will be sent again."
             )
     return failures
+
+
+def _follow_corrections(database: Database, current: list[str]) -> None:
+    """What waits for an address that is gone goes to the one that now has its place."""
+    with database.reading() as db:
+        waiting = db.execute("SELECT DISTINCT address, place FROM outbox").fetchall()
+    for digest, place in waiting:
+        if digest not in current and place <= len(current):
+            with database.writing() as db:
+                query = "UPDATE OR IGNORE outbox SET address = ?, tried = 0 WHERE address = ?"
+                db.execute(query, (current[place - 1], digest))
+                db.execute("DELETE FROM outbox WHERE address = ?", [digest])
 
 
 def _claim(database: Database, digest: str, patient: bool) -> list[Row]:

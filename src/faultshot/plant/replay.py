@@ -49,8 +49,9 @@ class _Replay:
     finished: bool = False
     results: list[dict[str, Any]] = field(default_factory=list)
     checkpoints: list[tuple[Any, ...]] = field(default_factory=list)
-    baselines: list[tuple[int, int, set[int]]] = field(default_factory=list)
-    """For each span between repairs that has ended: its start, its stop, and its baseline."""
+    pins: list[tuple[int, int, set[int]]] = field(default_factory=list)
+    """For each span between repairs that has ended: its start, its stop, and the times of the
+    readings whose waveforms must stay. Those are its baseline's, and its last alarm's latest."""
 
     def run(self) -> "_Replay":
         db, number = self.db, self.point["id"]
@@ -103,14 +104,14 @@ class _Replay:
         db.executemany("INSERT INTO checkpoints VALUES (?, ?, ?, ?, ?, ?, ?, ?)", self.checkpoints)
         query = "DELETE FROM checkpoints WHERE point = ? AND NOT lasting AND count <= ?"
         db.execute(query, (number, self.count - _PASSING))
-        for start, stop, times in self.baselines:
+        for start, stop, times in self.pins:
             query = (
-                "SELECT time FROM readings INDEXED BY baselines "
-                "WHERE point = ? AND in_baseline AND time >= ? AND time < ?"
+                "SELECT time FROM readings INDEXED BY pinned_readings "
+                "WHERE point = ? AND pinned AND time >= ? AND time < ?"
             )
             before = {time for (time,) in db.execute(query, (number, start, stop))}
             db.executemany(
-                "UPDATE readings SET in_baseline = ? WHERE point = ? AND time = ?",
+                "UPDATE readings SET pinned = ? WHERE point = ? AND time = ?",
                 [(time in times, number, time) for time in before ^ times],
             )
         if self.finished:
@@ -120,7 +121,8 @@ class _Replay:
     def _decisions(self) -> list[Row]:
         return self.db.execute(
             "SELECT kind, time, zone FROM decisions WHERE machine_key = ? "
-            "AND coalesce(point, ?2) = ?2 AND kind IN ('acknowledgement', 'repair') ORDER BY time, kind",
+            "AND coalesce(point, ?2) = ?2 AND kind IN ('acknowledgement', 'repair') "
+            "ORDER BY time, kind",
             (self.point["machine_key"], self.point["id"]),
         ).fetchall()
 
@@ -146,7 +148,9 @@ class _Replay:
         repairs = [own["time"] for own in self._decisions if own["kind"] == "repair"]
         start = max((time for time in repairs if time < stop), default=DAWN)
         times = {round(time * SECOND) for time in self.state.baseline_times}
-        self.baselines.append((start, stop, times))
+        if self.state.alarm and self.held.get("time"):
+            times.add(self.held["time"][0])
+        self.pins.append((start, stop, times))
 
     def _judge(self, row: Row) -> None:
         stored, time = Stored(self.db, row["id"]), row["time"] / SECOND
@@ -159,10 +163,6 @@ class _Replay:
 
         try:
             summary, detection = stored.summary, stored.detection
-        except InputError as error:
-            step = Step(unusable(facts.file, str(error)), self.state, None)
-            answer: Diagnosis = step.answer
-        else:
             step = judge(
                 self.state,
                 Reading(facts.file, time, summary, detection, row["label"], stored.measurement),
@@ -170,6 +170,15 @@ class _Replay:
                 neighbours=neighbours,
                 lessons=[own for own in self._lessons if own.time <= time],
             )
+        except NotFound:
+            raise
+        except (ValueError, ArithmeticError, LookupError) as error:
+            # One odd reading must not keep its point, and so `status`, from ever being judged.
+            known = isinstance(error, InputError)
+            reason = str(error) if known else f"Judging it failed with {error!r}."
+            step = Step(unusable(facts.file, reason), self.state, None)
+            answer: Diagnosis = step.answer
+        else:
             result |= {"basis": stored.basis, "detection": stored.detection_bytes}
             answer = replace(
                 step.answer,

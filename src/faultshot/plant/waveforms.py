@@ -48,7 +48,7 @@ def _spare(db: Connection, budget: int) -> list[int]:
         return []
     rows = db.execute(
         "SELECT id, waveform_bytes FROM readings INDEXED BY spare_waveforms "
-        "WHERE waveform_bytes AND NOT in_baseline AND NOT confirmed AND event IS NULL "
+        "WHERE waveform_bytes AND NOT pinned AND NOT confirmed AND event IS NULL "
         "AND point NOT IN (SELECT id FROM points WHERE stale) ORDER BY time, digest LIMIT ?",
         [_AT_ONCE],
     ).fetchall()
