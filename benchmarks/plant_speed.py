@@ -182,7 +182,7 @@ def _copy_readings(db, copies, event="NULL"):
 
 
 def _copying(db, table, key, values):
-    """The statement that copies the rows whose `key` is its first parameter, with other `values`."""
+    """SQL that copies the rows whose `key` is its first parameter, with other `values`."""
     names = [row[1] for row in db.execute(f"PRAGMA table_info({table})")]
     chosen = ", ".join(values.get(name, name) for name in names)
     return f"INSERT INTO {table} SELECT {chosen} FROM {table} WHERE {key} = ?1"

@@ -82,11 +82,20 @@ def store(db: Connection, settings: Settings, arrival: Arrival, measured: Measur
         arrival.reading = number = old["id"]
         _update(db, point, old, measured)
     else:
-        arrival.reading = number = db.execute(
-            "INSERT INTO readings (point, time, digest, zone, time_from, opening, usable) "
-            "VALUES (?, ?, ?, ?, ?, '', 0)",
-            (point["id"], time, measured.digest, zone_of(arrival.time.time), arrival.time.origin),
-        ).lastrowid
+        arrival.reading = number = (
+            db.execute(
+                "INSERT INTO readings (point, time, digest, zone, time_from, opening, usable) "
+                "VALUES (?, ?, ?, ?, ?, '', 0)",
+                (
+                    point["id"],
+                    time,
+                    measured.digest,
+                    zone_of(arrival.time.time),
+                    arrival.time.origin,
+                ),
+            ).lastrowid
+            or 0
+        )
         arrival.new = True
         db.execute(
             "INSERT INTO measurements VALUES (?, ?, NULL, '', NULL)", (number, measured.columns)

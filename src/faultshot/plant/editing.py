@@ -107,6 +107,8 @@ def _changed(
     path: Path, machine: str, point: str | None, keys: Mapping[str, Any]
 ) -> tuple[list[str], dict[str, Any]]:
     """The keys that lead to the table, and all of the file's content after the change."""
+    if "points" in keys:
+        raise UsageError("Describe each point by itself, and not with the key points.")
     known = read_settings(path).machines.get(name_key(machine))
     route = ["machines", known.name if known else machine]
     if point:

@@ -182,7 +182,7 @@ class _Replay:
             result |= {"basis": stored.basis, "detection": stored.detection_bytes}
             answer = replace(
                 step.answer,
-                rpm=summary.speed and summary.speed.rpm,
+                rpm=summary.speed.rpm if summary.speed else None,
                 problems=(*facts.problems, *stored.setup.doubts, *step.answer.problems),
                 indicators=measure_indicators(summary),
             )
