@@ -102,13 +102,13 @@ def test_bad_files_get_an_answer_and_stop_nothing(tmp_path, save):
     save(tmp_path / "in" / "pump" / "de", 0)
     save(tmp_path / "in", 1)
     (tmp_path / "in" / "pump" / "de" / "2024-03-05.wav").write_bytes(b"RIFF nonsense")
-    save(tmp_path, 2).rename(tmp_path / "in" / "pump" / "de" / "01.02.2020.wav")
+    save(tmp_path, 2).rename(tmp_path / "in" / "pump" / "de" / "01-02-2020.wav")
     answers = {
         Path(own.file).name: own for own in faultshot.monitor(tmp_path / "p", tmp_path / "in")
     }
     assert [name for name, own in answers.items() if own.reading] == ["2024-03-01.wav"]
     assert "belongs to no machine" in answers["2024-03-02.wav"].reason
-    assert "1 February or 2 January" in answers["01.02.2020.wav"].reason
+    assert "1 February or 2 January" in answers["01-02-2020.wav"].reason
     assert answers["2024-03-05.wav"].status == "unusable"
     settings = tmp_path / "p" / "plant.toml"
     settings.write_text("day_first = true\n" + settings.read_text())
