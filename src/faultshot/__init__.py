@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from faultshot.recordings import Recording, read
     from faultshot.recordings.public.store import download
     from faultshot.signals.simulator import simulate
+    from faultshot.web import serve
 
 __all__ = [
     "Diagnosis",
@@ -42,6 +43,7 @@ __all__ = [
     "monitor",
     "nn",
     "read",
+    "serve",
     "simulate",
     "status",
     "train",
@@ -63,6 +65,7 @@ _HOMES = {
     "load": "model.model",
     "monitor": "plant",
     "read": "recordings",
+    "serve": "web",
     "simulate": "signals.simulator",
     "status": "plant",
     "train": "model.training",

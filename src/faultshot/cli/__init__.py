@@ -15,6 +15,7 @@ from faultshot.cli import (
     export,
     inspect,
     monitor,
+    serve,
     status,
     train,
 )
@@ -30,6 +31,7 @@ app = typer.Typer(
 )
 for command in (
     demo.demo,
+    serve.serve,
     inspect.inspect,
     train.train,
     enroll.enroll,

@@ -11,6 +11,7 @@ import numpy as np
 from faultshot.analysis.measurement import Measurement
 from faultshot.analysis.summary import Summary
 from faultshot.arrays import FloatArray
+from faultshot.signals.demodulation import Bands
 from faultshot.signals.lines import CLEAR, Lines
 from faultshot.signals.spectra import Spectrum
 
@@ -54,7 +55,8 @@ class Curves:
     def envelope(self, band: int) -> Spectrum:
         """Depths of modulation."""
         own, lines = self.summary, _row(self.summary.envelope_lines, band)
-        if self.measurement:
+        # A stored summary has other bands than the signal gives now, if the speed was told later.
+        if self.measurement and _same_bands(self.measurement.spectra.bands, own.bands):
             return _fine(self.measurement.spectra.envelopes, band, lines)
         axis = own.envelope_spectra.axis
         return _with_lines(axis, own.envelope[band], own.envelope_edges, lines)
@@ -69,6 +71,10 @@ class Curves:
         if whitened is not None:
             distance = distance + high * (bands.whitened != whitened)
         return int(np.where(bands.channel == channel, distance, np.inf).argmin())
+
+
+def _same_bands(one: Bands, other: Bands) -> bool:
+    return len(one.low) == len(other.low) and np.allclose(one.low, other.low, rtol=1e-3)
 
 
 def _row(lines: Lines, row: int) -> Lines:

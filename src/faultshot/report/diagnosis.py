@@ -118,7 +118,8 @@ def describe_signal(summary: Summary, start: float = 0) -> str:
 def without_paths(text: str, entry: Entry) -> str:
     """`text` without the folders above the recording's source, which can hold a user's name."""
     text = text.replace(entry.file, entry.name)
-    for other in filter(None, (entry.origin, entry.setup.bearing_table)):
+    manifest = (entry.origin or "").partition(" of ")[2]  # An origin is "row 2 of list.csv".
+    for other in filter(None, (manifest, entry.setup.bearing_table)):
         if (folder := Path(other).parent).name:
             text = re.sub(re.escape(str(folder)) + r"[\\/]", "", text)
     return text

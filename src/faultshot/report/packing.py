@@ -69,6 +69,11 @@ def pack_matrix(values: ArrayLike) -> dict[str, str]:
     return {"dtype": "f4", "shape": f"{rows},{columns}", "bdata": _text(matrix, "<f4")}
 
 
+def pack_numbers(values: ArrayLike, dtype: str = "<f4") -> str:
+    """Numbers as they are, with any NaN."""
+    return _text(np.asarray(values), dtype)
+
+
 def pack_rows(values: FloatArray) -> dict[str, Any]:
     """(rows, columns) of amplitudes, in one byte each. It holds the square root."""
     peak = float(values.max(initial=0)) or 1.0

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from faultshot.analysis.profile import Profile, keep_peaks, profile_of, telling_band
+from faultshot.analysis.profile import Profile, profile_of, telling_band
 from faultshot.arrays import FloatArray
 from faultshot.diagnosis.answer import Diagnosis
 from faultshot.findings import Evidence
@@ -133,9 +133,19 @@ def _roughest(answer: Diagnosis, curves: Curves) -> int:
 
 
 def _thinned(spectrum: Spectrum, points: int) -> dict[str, Any]:
-    return pack_spectrum(
-        keep_peaks(Spectrum(spectrum.axis, np.nan_to_num(spectrum.values)), points)
-    )
+    """At most `points` bins, each the highest of its stretch, at its own frequency.
+
+    The stretches widen along the axis, so the low lines that name faults keep the most detail.
+    """
+    values = np.nan_to_num(spectrum.values)
+    if len(values) <= points:
+        return pack_spectrum(spectrum)
+    rank = np.arange(points)
+    starts = rank + ((len(values) - points) * (rank / points) ** 3).astype(np.int64)
+    highest = np.maximum.reduceat(values, starts)
+    tops = np.flatnonzero(values == np.repeat(highest, np.diff(starts, append=len(values))))
+    kept = tops[np.searchsorted(tops, starts)]
+    return pack_spectrum(Spectrum(spectrum.axis[kept], values[kept]))
 
 
 def _envelope_points(points: int) -> int:

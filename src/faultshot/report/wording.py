@@ -1,11 +1,14 @@
 """Numbers, faults and the library's sentences, as the pages word them."""
 
+import math
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Sequence
+from datetime import UTC, datetime
 from typing import Any
 
 from faultshot.diagnosis.answer import Diagnosis
-from faultshot.findings import PARTS, Finding
+from faultshot.findings import PARTS, Finding, Severity
+from faultshot.plant import Event, PointStatus
 
 DASH = "\N{EN DASH}"
 
@@ -38,6 +41,8 @@ SETTINGS = {
     "start": "start",
     "stop": "stop",
     "label": "label",
+    "text": "text",
+    "interval_days": "days between readings",
 }
 """What the pages call each setting, in sentences and beside the fields of forms."""
 
@@ -46,6 +51,16 @@ _FAULTS = PARTS | {
     "level": "high vibration",
     "change": "unexplained change",
 }
+_EVENTS = {
+    "raised": "Alarm raised",
+    "worsened": "Alarm worse",
+    "cleared": "Alarm cleared",
+    "confirmation": "Confirmed",
+    "acknowledgement": "Acknowledged",
+    "note": "Note",
+    "repair": "Repair",
+}
+_SPANS = {"year": 365.25 * 86_400, "month": 30.44 * 86_400, "day": 86_400}
 
 
 def in_words(message: str) -> str:
@@ -71,18 +86,80 @@ def finding_name(finding: Finding) -> str:
     return fault_name(finding.fault) + ("" if finding.confirmed else " (suspected)")
 
 
-def state_name(answer: Diagnosis) -> str:
+def severity_name(severity: Severity | None, running: bool | None) -> str:
     """The severity or, where there is none, why not."""
-    if answer.severity:
-        return answer.severity
-    if answer.status == "unusable":
-        return "unusable"
-    return "standing" if answer.running is False else "not cleared"
+    return severity or {True: "not cleared", False: "standing", None: "unusable"}[running]
+
+
+def state_name(answer: Diagnosis) -> str:
+    running = None if answer.status == "unusable" else answer.running is not False
+    return severity_name(answer.severity, running)
+
+
+def point_state(point: PointStatus) -> str:
+    return severity_name(point.severity, point.running) if point.readings else "no readings"
+
+
+def event_name(event: Event) -> str:
+    return _EVENTS[event.kind]
+
+
+def event_text(event: Event) -> str:
+    """What a user wrote stays as it is."""
+    return event.text if event.id else in_words(event.text)
+
+
+def without(text: str, sentences: Iterable[str]) -> str:
+    for sentence in sentences:
+        text = text.replace(sentence, "")
+    return text.strip()
+
+
+def when(time: datetime | None) -> str:
+    """A time to the minute, by the reading's own clock."""
+    return f"{time:%Y-%m-%d %H:%M}".removesuffix(" 00:00") if time else DASH
+
+
+def time_origin(origin: str) -> str:
+    """What dates a reading."""
+    return {
+        "column": "the time that was given",
+        "header": "the file's header",
+        "name": "the file's name",
+        "modified": "when the file was saved",
+    }[origin]
+
+
+def day(time: datetime | None) -> str:
+    return f"{time:%Y-%m-%d}" if time else DASH
+
+
+def ago(time: datetime | None) -> str:
+    """Such as `3 days ago`. A time with no zone may be hours off, so a recent one stays a time."""
+    if time is None:
+        return DASH
+    seconds = (datetime.now(UTC) - time).total_seconds()
+    if seconds < -_SPANS["day"]:
+        return day(time)
+    if seconds < _SPANS["day"]:
+        return f"at {time:%H:%M}"
+    name = next(name for name, span in _SPANS.items() if seconds >= 2 * span or name == "day")
+    return f"{counted(int(seconds / _SPANS[name]), name)} ago"
+
+
+def polyline(values: Sequence[float], width: float, height: float) -> str:
+    """A sparkline's corners. Its scale starts at 0, so that noise does not look like a trend."""
+    low, high = min(0, *values), max(0, *values)
+    step, span = width / (len(values) - 1), high - low or 1
+    return " ".join(
+        f"{step * index:.0f},{height * (high - value) / span:.1f}"
+        for index, value in enumerate(values)
+    )
 
 
 def figure(value: float | None) -> str:
     """Three significant digits, with thousands written out."""
-    if value is None:
+    if value is None or math.isnan(value):
         return DASH
     return f"{value:,.0f}" if 99.95 <= abs(value) < 1e7 else f"{value:#.3g}"
 
@@ -100,5 +177,9 @@ def counted(count: int, noun: str) -> str:
 
 FILTERS: dict[str, Callable[..., Any]] = {
     own.__name__: own
-    for own in (in_words, fault_name, finding_name, state_name, figure, percent, counted)
+    for own in (
+        *(in_words, without, fault_name, finding_name, state_name, point_state),
+        *(severity_name, time_origin),
+        *(event_name, event_text, when, day, ago, polyline, figure, percent, counted),
+    )
 }

@@ -18,6 +18,20 @@ function least(items, cost) {
   return best;
 }
 
+/** Of `indices`, those of the lowest and the highest value under each of `pixels`, in order. */
+function extremes(values, indices, pixels) {
+  const stretch = Math.max(1, Math.floor(indices.length / pixels)), kept = [];
+  for (let first = 0; first < indices.length; first += stretch) {
+    let low = indices[first], high = low;
+    for (const i of indices.slice(first, first + stretch)) {
+      if (values[i] < values[low]) low = i;
+      if (values[i] > values[high]) high = i;
+    }
+    kept.push(...new Set([Math.min(low, high), Math.max(low, high)]));
+  }
+  return kept;
+}
+
 /** An element. Strings among its children stay text. */
 function element(tag, attributes = {}, ...children) {
   const made = document.createElement(tag);
@@ -150,11 +164,11 @@ class Figure {
   }
 
   draw(size) {
-    const { traces, layout } = this.content(size), first = !this.plot.data;
+    const { traces, layout, left = 6.2, right = 1 } = this.content(size), em = size.font.size, first = !this.plot.data;
     layout.xaxis.range = this.range.map((x) => this.shown(x));
     layout.yaxis.fixedrange = true;
     Plotly.react(this.plot, traces, {
-      margin: { l: size.font.size * 6.2, r: 10, t: 6, b: size.font.size * 3.3 }, showlegend: false,
+      margin: { l: left * em, r: right * em, t: 6, b: 3.3 * em }, showlegend: false,
       hoverlabel: HOVER, hovermode: "closest", ...layout, ...size,
     }, { displayModeBar: false, showTips: false, doubleClick: false, showAxisDragHandles: false });
     if (!first) return;
@@ -173,7 +187,7 @@ class Figure {
     const title = { text: plain(`${this.subject}: ${this.title}  ${this.detail.textContent}`), x: 0.01, font: { size: 15 } };
     const font = { family: getComputedStyle(this.plot).fontFamily, size: 12, color: INK };
     Plotly.downloadImage(
-      { data: traces, layout: { showlegend: false, ...layout, title, font, margin: { l: 70, r: 70, t: 44, b: 50 } } },
+      { data: traces, layout: { showlegend: false, ...layout, title, font, margin: { l: 95, r: 70, t: 44, b: 50 } } },
       { format: "png", width: 1200, height: 450, scale: 1.5, filename: name.replace(/[^\p{L}\p{N}]+/gu, "-").replace(/^-|-$/g, "") });
   }
 }

@@ -25,19 +25,11 @@ class WaveformFigure extends Figure {
     return [from, from + span];
   }
 
-  /** The lowest and the highest sample under each pixel. */
   content({ width }) {
     const { values, start, step, peak, thinned } = this.signal, { unit } = this.reading.channel;
     const [from, to] = this.range.map((time) => Math.round((time - start) / step));
-    const stretch = Math.max(1, Math.floor((to - from) / width)), last = Math.min(values.length, to + 2), kept = [];
-    for (let first = Math.max(0, from - 1); first < last; first += stretch) {
-      let low = first, high = first;
-      for (let i = first; i < Math.min(first + stretch, last); i++) {
-        if (values[i] < values[low]) low = i;
-        if (values[i] > values[high]) high = i;
-      }
-      kept.push(...new Set([Math.min(low, high), Math.max(low, high)]));
-    }
+    const first = Math.max(0, from - 1), length = Math.min(values.length, to + 2) - first;
+    const kept = extremes(values, Int32Array.from({ length }, (_, i) => first + i), width);
     this.detail.textContent = thinned ? "thinned" : "";
     return {
       traces: [{
@@ -84,6 +76,7 @@ function showReading(place, data) {
       this.channel = data.channels.find((own) => own.row === row);
       this.envelope = this.channel.envelopes.find((own) => own.band === band) ?? this.channel.envelopes[0];
       channels.value = row;
+      document.dispatchEvent(new CustomEvent("channel", { detail: row }));
       figures.forEach((figure) => figure.change());
     },
   };

@@ -1,0 +1,105 @@
+"""The app as one ASGI application: its guard, its routes, its files and its error pages."""
+
+import hashlib
+from collections.abc import AsyncIterator, Collection
+from contextlib import asynccontextmanager
+from functools import cache
+from importlib import resources
+
+from fastapi import FastAPI, Request
+from fastapi.exceptions import RequestValidationError
+from fastapi.responses import JSONResponse, RedirectResponse, Response
+from starlette.exceptions import HTTPException
+
+from faultshot.errors import FaultshotError, InputError, UsageError
+from faultshot.plant import DamagedPlant, NotFound, Plant
+from faultshot.report.page import make_environment, plotly_script
+from faultshot.web.guard import Guard
+from faultshot.web.jobs import explain
+from faultshot.web.routes import ROUTERS
+from faultshot.web.site import NoPlant, Site
+from faultshot.web.uploads import TooLarge
+
+_STATUS = {
+    NotFound: 404,
+    NoPlant: 409,
+    TooLarge: 413,
+    DamagedPlant: 500,
+    UsageError: 400,
+    InputError: 422,
+}
+"""The first that fits an error counts."""
+
+
+def create_app(
+    plant: Plant | None = None, *, token: str | None = None, names: Collection[str] = ()
+) -> FastAPI:
+    """The app for a plant. With a `token` it needs that, and also answers to the host `names`."""
+    site = Site(plant)
+
+    @asynccontextmanager
+    async def lifespan(_: FastAPI) -> AsyncIterator[None]:
+        yield
+        site.uploads.close()
+
+    app = FastAPI(openapi_url=None, lifespan=lifespan, redirect_slashes=False)
+    app.state.site = site
+    app.add_middleware(Guard, token=token, names=names)
+    app.get("/static/{name}")(_static)
+    for router in ROUTERS:
+        app.include_router(router)
+    for kind in (FaultshotError, OSError, HTTPException, RequestValidationError):
+        app.add_exception_handler(kind, _failure)
+    return app
+
+
+def _failure(request: Request, error: Exception) -> Response:
+    path = request.scope["path"]
+    if isinstance(error, HTTPException):
+        status = error.status_code
+        text = "The app has no such page." if status == 404 else str(error.detail)
+    elif isinstance(error, RequestValidationError):
+        status, text = 400, f"The address has no usable {error.errors()[0]['loc'][-1]}."
+    else:
+        status = next((own for kind, own in _STATUS.items() if isinstance(error, kind)), 500)
+        # A program is told the settings by the names that it must send.
+        is_raw = path.startswith("/api/") and isinstance(error, FaultshotError)
+        text = str(error) if is_raw else explain(error)
+    if path.startswith("/api/"):
+        return JSONResponse({"error": text}, status)
+    if request.method != "GET":
+        # The page shows this beside its form. A slip in a form is no failure of the request.
+        return JSONResponse({"error": text}, 200 if status in (400, 422) else status)
+    if isinstance(error, NoPlant):
+        return RedirectResponse("/start", 303)
+    site: Site = request.app.state.site
+    return site.page("error.html", status, text=text, missing=status == 404)
+
+
+@cache
+def _files() -> dict[str, tuple[bytes, str]]:
+    """Each static file and its digest. The plots' styles and scripts are those of the reports."""
+    shared, own = make_environment(), resources.files(__package__) / "static"
+
+    def joined(*names: str) -> str:
+        return "\n".join(shared.get_template(name).render() for name in names)
+
+    texts = {
+        "plotly.js": plotly_script(),
+        "plots.js": joined("page.js", "plots.js"),
+        "app.css": joined("page.css", "plots.css") + (own / "app.css").read_text("utf-8"),
+        **{name: (own / name).read_text("utf-8") for name in ("app.js", "add.js", "icon.svg")},
+    }
+    contents = {name: text.encode() for name, text in texts.items()}
+    return {name: (own, f'"{hashlib.sha256(own).hexdigest()}"') for name, own in contents.items()}
+
+
+def _static(name: str, request: Request) -> Response:
+    if name not in _files():
+        raise HTTPException(404)
+    content, digest = _files()[name]
+    headers = {"ETag": digest, "Cache-Control": "no-cache"}
+    if request.headers.get("if-none-match") == digest:
+        return Response(status_code=304, headers=headers)
+    kind = {"js": "text/javascript", "css": "text/css", "svg": "image/svg+xml"}[name.split(".")[1]]
+    return Response(content, headers=headers, media_type=kind)

@@ -1,0 +1,20 @@
+"""The app's addresses, a file for each thing that users do.
+
+A page is a GET that gives HTML. A change is a POST that gives JSON: `go` with the next page's
+address, `error` with a message, or `job` with the number by which to ask how far it is.
+"""
+
+from faultshot.web.routes import (
+    adding,
+    deciding,
+    describing,
+    gateway,
+    handover,
+    points,
+    readings,
+    start,
+)
+
+ROUTERS = [
+    own.router for own in (start, points, readings, adding, describing, deciding, handover, gateway)
+]

@@ -1,0 +1,62 @@
+"""Acknowledging, noting, confirming and repairing, taking each back, and what has been taught."""
+
+import re
+from collections.abc import Callable
+from typing import Any, Literal
+
+from fastapi import APIRouter
+from fastapi.responses import Response
+
+from faultshot.errors import UsageError
+from faultshot.plant import Event
+from faultshot.progress import Progress
+from faultshot.web.site import App, Fields, link
+
+router = APIRouter()
+
+
+def _back(fields: dict[str, str], did: int) -> str:
+    """The page that the form was on, told of the decision. It is always one of the app's."""
+    back = fields.get("back", "")
+    if not re.fullmatch(r"/[a-z]+(\?[^#\s]*)?", back):
+        back = "/taught"
+    return back + ("&" if "?" in back else "?") + link("", did=did)[1:]
+
+
+@router.post("/decide/{kind}")
+def decide(
+    site: App, kind: Literal["acknowledge", "note", "confirm", "repair"], fields: Fields
+) -> dict[str, Any]:
+    plant = site.plant
+    place = (fields.get("machine", ""), fields.get("point") or None)
+    text, time = fields.get("text", ""), fields.get("time") or None
+    reading = _number(fields, "reading") if "reading" in fields else None
+    acts: dict[str, Callable[[], Event]] = {
+        "acknowledge": lambda: plant.acknowledge(*place, note=text),
+        "note": lambda: plant.note(*place, text=text, time=time),
+        "confirm": lambda: plant.confirm(*place, label=fields.get("label", ""), reading=reading),
+        "repair": lambda: plant.repair(*place, time=time, note=text),
+    }
+    return site.jobs.start("Recording it", lambda _: _back(fields, acts[kind]().id or 0))
+
+
+@router.post("/undo")
+def undo(site: App, fields: Fields) -> dict[str, Any]:
+    plant, number = site.plant, _number(fields, "number")
+
+    def work(_: Progress) -> str:
+        plant.undo(number)
+        return _back(fields, 0)
+
+    return site.jobs.start("Taking it back", work)
+
+
+@router.get("/taught")
+def taught(site: App, did: int | None = None) -> Response:
+    return site.page("taught.html", events=site.plant.taught(), did=did)
+
+
+def _number(fields: dict[str, str], name: str) -> int:
+    if not re.fullmatch("[0-9]{1,18}", fields.get(name, "")):
+        raise UsageError(f"The form has no usable {name}. Load the page again.")
+    return int(fields[name])

@@ -1,0 +1,73 @@
+"""Reports and tables to pass on."""
+
+import re
+import secrets
+from datetime import date
+from typing import Any
+from urllib.parse import quote
+
+from fastapi import APIRouter
+from fastapi.responses import Response
+
+from faultshot.plant import NotFound
+from faultshot.plant.tables import status_csv, trend_csv
+from faultshot.progress import Progress
+from faultshot.report.status import status_page
+from faultshot.web.site import App, Fields, link
+
+router = APIRouter()
+
+_KEPT_REPORTS = 3
+_REPORT_POLICY = "frame-ancestors 'none'"
+"""A report has its scripts inside, and a strict policy of its own."""
+
+
+@router.get("/handover")
+def handover(site: App, report: str = "") -> Response:
+    return site.page(
+        "handover.html", machines=site.plant.machines(), key=report, ready=site.reports.get(report)
+    )
+
+
+@router.post("/handover")
+def make_report(site: App, fields: Fields) -> dict[str, Any]:
+    plant, machine = site.plant, fields.get("machine") or None
+
+    def work(progress: Progress) -> str:
+        key, page = secrets.token_hex(8), status_page(plant, machine=machine, progress=progress)
+        latest = [*site.reports.items(), (key, (machine or plant.name, page))]
+        site.reports = dict(latest[-_KEPT_REPORTS:])
+        return link("/handover", report=key)
+
+    return site.jobs.start("Writing the report", work)
+
+
+@router.get("/report")
+def report(site: App, key: str, save: bool = False) -> Response:
+    if key not in site.reports:
+        raise NotFound("This report is no longer here. Write it again.")
+    name, page = site.reports[key]
+    headers = {"Content-Security-Policy": _REPORT_POLICY} | (_saved(name, "html") if save else {})
+    return Response(page, media_type="text/html", headers=headers)
+
+
+@router.get("/status.csv")
+def status_table(site: App, search: str = "", show: str = "all") -> Response:
+    points = site.plant.overview(search=search, show=show, limit=None).points
+    headers = _saved(f"{site.plant.name} status", "csv")
+    return Response(status_csv(points), media_type="text/csv", headers=headers)
+
+
+@router.get("/trend.csv")
+def trend_table(site: App, machine: str, point: str) -> Response:
+    table, headers = (
+        trend_csv(site.plant.trend(machine, point)),
+        _saved(f"{machine} {point}", "csv"),
+    )
+    return Response(table, media_type="text/csv", headers=headers)
+
+
+def _saved(name: str, suffix: str) -> dict[str, str]:
+    """The header that has the browser save a file, under today's date."""
+    stem = "-".join([*re.findall(r"\w+", name[:100]), date.today().isoformat()])
+    return {"Content-Disposition": f"attachment; filename*=UTF-8''{quote(stem)}.{suffix}"}

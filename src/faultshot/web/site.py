@@ -1,0 +1,106 @@
+"""What the routes share: the open plant, the running work, and the making of pages."""
+
+import threading
+from pathlib import Path
+from typing import Annotated, Any
+from urllib.parse import urlencode
+
+from fastapi import Depends, Request
+from fastapi.responses import HTMLResponse
+
+from faultshot.errors import FaultshotError
+from faultshot.plant import Plant
+from faultshot.plant.names import storable
+from faultshot.plant.settings import stamp
+from faultshot.progress import Progress
+from faultshot.report.page import make_environment
+from faultshot.report.wording import SETTINGS
+from faultshot.web.jobs import Job, Jobs, explain
+from faultshot.web.uploads import MOST_BYTES, Uploads
+
+
+class NoPlant(FaultshotError):
+    """No plant is open yet."""
+
+
+def link(path: str, **query: object) -> str:
+    """An address in the app. Names go in its query, where any character is safe."""
+    given = {name: value for name, value in query.items() if value not in (None, "")}
+    return f"{path}?{urlencode(given, errors='backslashreplace')}" if given else path
+
+
+class Site:
+    """One running app."""
+
+    def __init__(self, plant: Plant | None) -> None:
+        self.home = Path.cwd()
+        """Where a new plant is made."""
+        self.opened = plant
+        self.can_choose = plant is None
+        """An app that was started on a plant touches no other folder."""
+        self.jobs, self.uploads = Jobs(), Uploads()
+        self.reports: dict[str, tuple[str, bytes]] = {}
+        """The name and the content of the last reports, by a key in their address."""
+        self.problem: str | None = None
+        """Why plant.toml cannot be followed."""
+        self.remarks: list[str] = []
+        self._followed: object = None
+        self._following: Job | None = None
+        self._lock = threading.Lock()
+        self._templates = make_environment(__package__)
+        self._templates.globals.update(link=link, settings=SETTINGS, most_bytes=MOST_BYTES)
+
+    @property
+    def plant(self) -> Plant:
+        if not self.opened:
+            raise NoPlant("No plant is open. Start the app with a plant's folder.")
+        return self.opened
+
+    def follow(self) -> None:
+        """Judge again in the background: at first, and whenever plant.toml has changed."""
+        plant = self.plant
+        with self._lock:
+            now = (plant.folder, stamp(plant.files[0]))
+            if now != self._followed and not self._is_following():
+                self._followed = now
+                self._following = Job("Following the plant's description", self._refresh)
+
+    def state(self) -> dict[str, Any]:
+        """What an open page asks for, to keep up with the plant."""
+        self.follow()
+        following = [self._following.to_json()] if self._following else []
+        working = [*self.jobs.running(), *(own for own in following if own.get("total"))]
+        changes = f"{self.plant.changes()}-{hash((self.problem, *self.remarks))}"
+        return {"changes": changes, "working": working}
+
+    def render(self, template: str, **context: Any) -> str:
+        return storable(self._templates.get_template(template).render(site=self, **context))
+
+    def page(self, template: str, status: int = 200, **context: Any) -> HTMLResponse:
+        return HTMLResponse(self.render(template, **context), status)
+
+    def _is_following(self) -> bool:
+        return bool(self._following and not self._following.outcome)
+
+    def _refresh(self, progress: Progress) -> str:
+        try:
+            self.plant.refresh(progress=progress)
+            self.problem, self.remarks = None, self.plant.remarks()
+        except FaultshotError as error:
+            self.problem = explain(error)
+        return "/"
+
+
+def _site(request: Request) -> Site:
+    site: Site = request.app.state.site
+    return site
+
+
+async def _fields(request: Request) -> dict[str, str]:
+    form = await request.form(max_files=0, max_fields=10_000)
+    return {name: str(value).strip() for name, value in form.items()}
+
+
+App = Annotated[Site, Depends(_site)]
+Fields = Annotated[dict[str, str], Depends(_fields)]
+"""A posted form."""
