@@ -7,7 +7,6 @@ from pathlib import Path
 import numpy as np
 
 from faultshot.analysis.measurement import block_seconds, measure
-from faultshot.analysis.summary import Summary
 from faultshot.diagnosis.answer import Diagnosis
 from faultshot.diagnosis.pipeline import diagnose_block, keep_freed_memory
 from faultshot.diagnosis.timeline import combine
@@ -83,9 +82,7 @@ def _measure(given: Entry, defaults: Setup) -> Measured:
     measured = Measured(digest, opening, columns, facts, waveform=waveform_bytes(recording))
     if reason:
         return measured
-    # Detectors get the summary as it is stored, so that judging it again gives the same answer.
-    summary = block.summary.to_bytes()
-    detection = detection_to_bytes(detect(Summary.from_bytes(summary)))
+    summary, detection = block.summary.to_bytes(), detection_to_bytes(detect(block.summary))
     return replace(measured, summary=summary, detection=detection)
 
 

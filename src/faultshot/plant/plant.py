@@ -8,11 +8,12 @@ from datetime import datetime
 from itertools import chain
 from pathlib import Path
 from sqlite3 import Connection
+from time import monotonic
 from typing import Any, TypeVar
 
 from faultshot.analysis.summary import Summary
 from faultshot.errors import FaultshotWarning, InputError, OutputError, UsageError
-from faultshot.parallel import Workers
+from faultshot.parallel import WORTH_WORKERS, Workers
 from faultshot.plant import adding, decisions, editing, notify, points, queries, waveforms
 from faultshot.plant.adding import Arrival
 from faultshot.plant.condition import status_of
@@ -127,7 +128,10 @@ class Plant:
             arrivals = list(adding.arrivals(db, settings, entries))
         unread = [own for own in arrivals if own.time]
         unread.sort(key=lambda own: (own.time and own.time.time, own.machine, own.point))
+        started = monotonic()
         self._store(unread, workers, progress)
+        if jobs is None and not scheduler and monotonic() - started > WORTH_WORKERS:
+            jobs = -1  # The workers are running already, so even a little judging repays them.
         self.refresh(jobs=jobs, progress=progress)
         self._list_in_settings({own.machine for own in arrivals if own.new})
         return chain.from_iterable(map(self._answers, _batches(arrivals, _STORED_AT_ONCE)))

@@ -3,7 +3,7 @@
 import json
 import zlib
 from dataclasses import dataclass, replace
-from functools import cache, cached_property
+from functools import cache, cached_property, lru_cache
 from importlib import metadata
 from pathlib import Path
 from sqlite3 import Connection
@@ -61,6 +61,7 @@ class Facts:
     checksum: int
 
 
+@lru_cache(maxsize=1024)
 def basis_of(setup: str) -> str:
     """A stored detection holds for as long as this stays the same."""
     return digest_of(setup, _release(), STATE_VERSION)
@@ -87,16 +88,12 @@ class Stored:
             raise NotFound(f"The plant has no reading number {number}.")
         self.facts = Facts(**json.loads(self._row["facts"]))
 
-    @cached_property
+    @property
     def setup(self) -> Setup:
         """The reading's own columns, with its point's filling in."""
-        defaults = setup_from_text(self._row["setup"])
-        if self.facts.calibrated:
-            defaults = replace(defaults, scale=None, sensitivity=None)
-        setup = setup_from_text(self._row["columns"]).filled_in(defaults)
-        return replace(setup, **{name: getattr(self._measured, name) for name in READ_WITH})
+        return setup_from_text(self._setup_text)
 
-    @cached_property
+    @property
     def basis(self) -> str:
         return basis_of(self._setup_text)
 
@@ -146,7 +143,8 @@ class Stored:
 
     @cached_property
     def _setup_text(self) -> str:
-        return setup_to_text(self.setup)
+        row, facts = self._row, self.facts
+        return _filled(row["columns"], row["setup"], facts.setup, facts.calibrated)
 
     def _calibration(
         self, channels: tuple[str, ...], units: tuple[str | None, ...]
@@ -191,6 +189,15 @@ class Stored:
         except InputError:
             return None
         return own if checksum(own.signal) == self.facts.checksum else None
+
+
+@lru_cache(maxsize=1024)
+def _filled(own: str, point: str, measured: str, calibrated: bool) -> str:
+    defaults, then = setup_from_text(point), setup_from_text(measured)
+    if calibrated:
+        defaults = replace(defaults, scale=None, sensitivity=None)
+    setup = setup_from_text(own).filled_in(defaults)
+    return setup_to_text(replace(setup, **{name: getattr(then, name) for name in READ_WITH}))
 
 
 def waveform_bytes(recording: Recording) -> bytes:
