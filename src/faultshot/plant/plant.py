@@ -2,45 +2,32 @@
 
 import os
 import warnings
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from datetime import datetime
-from itertools import chain
 from pathlib import Path
 from sqlite3 import Connection
-from time import monotonic
-from typing import Any, TypeVar
+from typing import Any
 
 from faultshot.analysis.summary import Summary
 from faultshot.errors import FaultshotWarning, InputError, OutputError, UsageError
-from faultshot.parallel import WORTH_WORKERS, Workers
-from faultshot.plant import adding, decisions, editing, notify, points, queries, waveforms
-from faultshot.plant.adding import Arrival
+from faultshot.parallel import Workers
+from faultshot.plant import decisions, editing, monitoring, notify, points, queries
 from faultshot.plant.condition import status_of
 from faultshot.plant.database import FILE_NAME as DATABASE_NAME
-from faultshot.plant.database import Database, NotFound
-from faultshot.plant.lessons import make_lessons
-from faultshot.plant.measuring import Measured, measure_file
+from faultshot.plant.database import Database
 from faultshot.plant.names import checked_name, lookalikes, name_key
 from faultshot.plant.records import Answer, Event, Overview, PointStatus, Trend
-from faultshot.plant.replay import judge_points
+from faultshot.plant.refreshing import followed_settings, refresh
 from faultshot.plant.settings import FILE_NAME as SETTINGS_NAME
-from faultshot.plant.settings import Settings, read_settings, stamp
+from faultshot.plant.settings import read_settings, stamp
 from faultshot.plant.stored import Stored
 from faultshot.plant.times import given_time, now
 from faultshot.progress import Progress, silent
 from faultshot.recordings import Entry, Recording, Source, resolve_readings
 from faultshot.recordings.setup import Setup
 
-T = TypeVar("T")
 Folder = str | os.PathLike[str]
-
-_MEASURED_AT_ONCE = 1000
-"""Workers run ahead of the database by at most this many files, which bounds the memory."""
-_STORED_AT_ONCE, _STORED_BYTES = 64, 16_000_000
-"""The readings, and the bytes of waveforms, in one transaction."""
-_JUDGED_AT_ONCE = 64
-"""A worker gets points with about this many readings in all, or one point."""
 
 
 class Plant:
@@ -122,19 +109,8 @@ class Plant:
         `within` is the folder of machines that `source` lies in. A file that cannot be read is not
         stored, and gets an unusable answer whose `reading` is None.
         """
-        workers, settings = Workers(jobs, scheduler), self._settings()
-        entries = self.resolve(source, within=within, **columns)
-        with self._database.unlocked() as db:
-            arrivals = list(adding.arrivals(db, settings, entries))
-        unread = [own for own in arrivals if own.time]
-        unread.sort(key=lambda own: (own.time and own.time.time, own.machine, own.point))
-        started = monotonic()
-        self._store(unread, workers, progress)
-        if jobs is None and not scheduler and monotonic() - started > WORTH_WORKERS:
-            jobs = -1  # The workers are running already, so even a little judging repays them.
-        self.refresh(jobs=jobs, progress=progress)
-        self._list_in_settings({own.machine for own in arrivals if own.new})
-        return chain.from_iterable(map(self._answers, _batches(arrivals, _STORED_AT_ONCE)))
+        workers, entries = Workers(jobs, scheduler), self.resolve(source, within=within, **columns)
+        return monitoring.add(self._database, entries, workers, progress)
 
     def resolve(
         self, source: Source, *, within: Folder | None = None, **columns: Any
@@ -146,29 +122,7 @@ class Plant:
 
     def refresh(self, *, jobs: int | None = None, progress: Progress = silent) -> None:
         """Follow plant.toml, and judge whatever has changed. With no change, nothing is written."""
-        settings = self._settings()
-        while True:
-            make_lessons(self._database)
-            with self._database.reading() as db:
-                stale = db.execute(
-                    "SELECT id, readings - coalesce((SELECT count FROM checkpoints WHERE point = "
-                    "points.id ORDER BY time DESC, digest DESC LIMIT 1), 0) FROM points WHERE stale"
-                ).fetchall()
-            if not stale:
-                break
-            groups: list[list[int]] = []
-            load = _JUDGED_AT_ONCE
-            for number, readings in stale:
-                if load >= _JUDGED_AT_ONCE:
-                    groups.append([])
-                    load = 0
-                groups[-1].append(number)
-                load += max(readings, 1)
-            shared = (self._database, notify.digests(settings.notify))
-            done = Workers(jobs).map(judge_points, shared, groups)
-            for _ in progress(done, total=len(groups), description="Judging"):
-                pass
-        waveforms.prune(self._database, settings.waveform_bytes)
+        refresh(self._database, jobs, progress)
 
     def deliver(self, *, patient: bool = False) -> list[str]:
         """Send the alarms that wait. Returns a sentence for each address that failed."""
@@ -390,75 +344,13 @@ class Plant:
         settings = editing.with_keys(path, machine, point, keys) if keys else read_settings(path)
         return settings.of(machine, point).setup
 
-    def _settings(self) -> Settings:
-        """What plant.toml says, once the database follows it."""
-        settings = read_settings(self._settings_path)
-        with self._database.reading() as db:
-            followed = db.execute("SELECT settings FROM plant").fetchone()[0]
-        if followed != settings.digest:
-            with self._database.writing() as db:
-                # It is read again under the lock, so that an older text never replaces a newer.
-                settings = read_settings(self._settings_path)
-                points.follow(db, settings)
-        return settings
-
     @contextmanager
     def _changing(self) -> Iterator[Connection]:
         """A transaction, after which all that it touched is judged again."""
-        self._settings()
+        followed_settings(self._database)
         with self._database.writing() as db:
             yield db
         self.refresh()
-
-    def _store(self, arrivals: Sequence[Arrival], workers: Workers, progress: Progress) -> None:
-        settings = self._settings()
-        results = chain.from_iterable(
-            workers.map(
-                measure_file, None, [(a.entry, settings.of(a.machine, a.point).setup) for a in own]
-            )
-            for own in _batches(arrivals, _MEASURED_AT_ONCE)
-        )
-        waiting: list[tuple[Arrival, Measured]] = []
-        size = unjudged = 0
-        shown = progress(results, total=len(arrivals), description="Measuring")
-        for result, arrival in zip(shown, arrivals, strict=True):
-            if isinstance(result, str):
-                arrival.reason = result
-            else:
-                waiting.append((arrival, result))
-                size += len(result.waveform or b"")
-            if len(waiting) >= _STORED_AT_ONCE or size > _STORED_BYTES or arrival is arrivals[-1]:
-                with self._database.writing() as db:
-                    # If plant.toml has changed meanwhile, new points must follow it afterwards.
-                    db.execute(
-                        "UPDATE plant SET settings = '' WHERE settings != ?", [settings.digest]
-                    )
-                    for own in waiting:
-                        adding.store(db, settings, *own)
-                waiting, size, unjudged = [], 0, unjudged + size
-            # Only judging tells which waveforms may go, so a large source is judged on the way.
-            if unjudged > max(settings.waveform_bytes / 10, 4 * _STORED_BYTES):
-                self.refresh(jobs=1)
-                unjudged = 0
-
-    def _list_in_settings(self, machines: set[str]) -> None:
-        settings = read_settings(self._settings_path)
-        with self._database.reading() as db:
-            rows = [row for machine in machines for row in points.of_machine(db, machine)]
-        missing = [
-            (row["machine"], row["point"])
-            for row in rows
-            if row["point_key"] not in settings.of(row["machine"]).points
-        ]
-        if missing:
-            with suppress(OutputError):  # The empty tables are only a convenience.
-                with self._database.writing():
-                    editing.add_places(self._settings_path, missing)
-                self._settings()
-
-    def _answers(self, arrivals: Sequence[Arrival]) -> list[Answer]:
-        with self._database.reading() as db:
-            return [_answer(db, own) for own in arrivals]
 
     def _decision(self, number: int) -> Event:
         with self._database.reading() as db:
@@ -486,25 +378,3 @@ def status(plant: Folder) -> list[PointStatus]:
 def confirm(plant: Folder, machine: str, point: str | None = None, **options: Any) -> Event:
     """Say what a reading of the plant in a folder turned out to be. See `Plant.confirm`."""
     return Plant(plant, create=False).confirm(machine, point, **options)
-
-
-def _answer(db: Connection, arrival: Arrival) -> Answer:
-    file, reason = arrival.entry.file, arrival.reason
-    try:
-        if arrival.reading:
-            return queries.answer(db, arrival.reading, file=file, new=arrival.new)
-    except NotFound as error:
-        reason = str(error)
-    time = arrival.time
-    return queries.refused(
-        file,
-        reason or "",
-        machine=arrival.machine or None,
-        point=arrival.point or None,
-        time=time.time if time else arrival.entry.setup.time,
-        time_from=time and time.origin,
-    )
-
-
-def _batches(items: Sequence[T], size: int) -> Iterator[Sequence[T]]:
-    return (items[start : start + size] for start in range(0, len(items), size))
