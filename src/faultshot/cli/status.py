@@ -61,7 +61,7 @@ def status(
     if report:
         from faultshot.report import write_status_report
 
-        write_status_report(report, plant)
+        write_status_report(report, plant, machine=machine, progress=progress)
         say(f"Wrote {report}.")
 
 
