@@ -55,7 +55,7 @@ def watch(
     check_folder(folder)
     parse_options(columns)
     stop, ended = stop or threading.Event(), threading.Event()
-    inbox = _Inbox(plant, Path(folder).absolute(), columns)
+    inbox = _Inbox(plant, Path(os.path.abspath(folder)), columns)  # noqa: PTH100
     plant.refresh(jobs=jobs, progress=progress)
     sender = threading.Thread(target=_send, args=(plant, ended, report), daemon=True)
     sender.start()
