@@ -38,6 +38,16 @@ def test_a_cluster_evaluates_as_a_serial_run_does(plant, workers):
     assert remote == faultshot.evaluate("labelled", jobs=1)
 
 
+def test_a_plant_is_the_same_on_processes_and_on_a_cluster(plant, workers):
+    places = [{"jobs": 1}, {"jobs": 2}, {"scheduler": workers.scheduler_address}]
+    serial, *others = (
+        faultshot.monitor(f"plant {number}", "labelled", rpm=1650, **place)
+        for number, place in enumerate(places)
+    )
+    assert all(answer.reading for answer in serial)
+    assert others == [serial, serial]
+
+
 def test_a_cluster_gives_the_serial_answers_though_a_worker_is_killed(batch, command, workers):
     words = [sys.executable, "-m", "faultshot", *batch, "--scheduler", workers.scheduler_address]
     with subprocess.Popen(
