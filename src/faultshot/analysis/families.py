@@ -3,7 +3,7 @@
 They are found with no knowledge of the machine but its speed. Detectors then say whose they are.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -16,6 +16,9 @@ HARMONICS = 4
 """A family's depth is the root sum of squares of this many harmonics."""
 SPREAD = 0.002
 """The harmonics of one family agree on its rate to within this share."""
+COMB_SHARE = 0.3
+"""A slow, sharp knock spreads its depth over dozens of harmonics. This share of them all counts as
+its depth, which leaves the rattle of the sound gearboxes of phm2009 under that of a fault."""
 MOST_OVERTONE = 2
 """Impacts make no harmonic this many times taller than their first. Such a line is another's."""
 # The places between the first two harmonics of a family that is every m-th of another, up to 12.
@@ -57,7 +60,13 @@ def measure_family(
 def deepest_family(summary: Summary, lines: Lines) -> Family | None:
     """The deepest family among `lines`, which are some of the summary's envelope lines."""
     family = _deepest(summary, lines, np.ones(len(lines), bool))
-    return family and _fundamental(summary, lines, family)
+    if family is None:
+        return None
+    family = _fundamental(summary, lines, family)
+    comb = lines.height[
+        (lines.row == family.row) & lines.on_multiples(family.hz, within=SPREAD / 4)
+    ]
+    return replace(family, depth=max(family.depth, COMB_SHARE * float(np.linalg.norm(comb))))
 
 
 def describe_family(
