@@ -1,11 +1,93 @@
-"""A point's alarm."""
+"""Findings that are followed from reading to reading, and the alarm that they raise."""
 
-from dataclasses import dataclass
-from typing import Literal
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from datetime import UTC, datetime, timedelta
+from typing import Literal, NamedTuple
 
-from faultshot.findings import Finding, Severity
+from faultshot.findings import SEVERITIES, Evidence, Finding, Severity, worst_first
+from faultshot.plant.judging.trend import DAY, Trend, duration
 
 Event = Literal["raised", "worsened", "cleared"]
+Proof = Literal["any", "clear", "baseline"]
+"""What can show that a finding has gone: any reading, one that could show a bearing fault, or one
+that is held against a settled baseline."""
+
+LASTING = 3
+"""A finding lasts once this many readings have shown it. It ends when as many in a row do not."""
+MOST_PATIENCE = 96
+"""An alarm that comes back soon after it cleared needs twice as many quiet readings the next time,
+up to this many. So a fault that comes and goes is one alarm."""
+SOON = 10
+"""That is within this many times the readings that it took to clear."""
+WORSE = 6.0
+"""An alarm is worse, at the same severity, once a finding has risen by this many more dB."""
+MOST_TRACKS = 12
+_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+
+
+class Sighting(NamedTuple):
+    """A finding of one reading."""
+
+    finding: Finding
+    level: float
+    """In dB, over any fixed reference: what its growth is measured by."""
+    proof: Proof
+    second_hand: bool = False
+    """Whether it is heard from another point of the machine."""
+
+
+@dataclass(frozen=True)
+class Track:
+    """One fault of one component, since the reading that first showed it."""
+
+    finding: Finding
+    """As it was last seen."""
+    proof: Proof
+    since: float
+    count: int
+    """The readings that have shown it."""
+    quiet: int
+    """The readings since the last of those that could have shown it."""
+    severities: tuple[Severity, ...]
+    """Of the last few sightings. The worst stands, so that a level at its limit does not flap."""
+    trend: Trend
+    told: float | None = None
+    """Its level when users last heard of it, or acknowledged it."""
+
+    @property
+    def lasts(self) -> bool:
+        return self.count >= LASTING and self.quiet < LASTING
+
+    @property
+    def level(self) -> float:
+        """The middle of its last three levels."""
+        levels = sorted(level for _, level, _ in self.trend.points[-LASTING:])
+        return levels[(len(levels) - 1) // 2]
+
+    def with_past(self, now: float) -> Finding:
+        """The finding, with since when it has shown and how fast it grows."""
+        since, line = _EPOCH + timedelta(seconds=self.since), self.trend.line()
+        when = f"{since:%Y-%m-%d %H:%M}" if now - self.since < 2 * DAY else f"{since:%Y-%m-%d}"
+        sentences = [f"It has shown in {self.count:,} readings since {when}."] * (self.count > 1)
+        growth = None
+        if line and abs(line.slope) > 3 * line.error and abs(line.slope) * line.span > 2:
+            growth = round(line.slope * DAY, 4)
+            verb = "doubles" if line.slope > 0 else "halves"
+            sentences.append(f"Its level {verb} in about {duration(6.02 / abs(line.slope))}.")
+        elif line:
+            sentences.append("Its level has no clear trend.")
+        if self.trend.points[-1][0] < now:
+            sentences.append("The last reading did not show it.")
+        text = " ".join(sentences)
+        values = {"since": since.isoformat(), "readings": self.count, "decibels_per_day": growth}
+        return replace(
+            self.finding,
+            severity=worst(self.severities),
+            text=f"{self.finding.text} {text}".strip(),
+            evidence=(*self.finding.evidence, Evidence("history", text or "It is new.", values)),
+        )
 
 
 @dataclass(frozen=True)
@@ -16,3 +98,125 @@ class Alarm:
     since: float
     findings: tuple[Finding, ...]
     acknowledged: bool = False
+    told: Severity = "ok"
+    """The worst severity that users have heard of since it was raised, or last acknowledged."""
+    faults: tuple[str, ...] = ()
+    """The confirmed faults that they have heard of."""
+
+
+@dataclass(frozen=True)
+class Watch:
+    """A point's tracks and its alarm."""
+
+    tracks: tuple[Track, ...] = ()
+    alarm: Alarm | None = None
+    patience: int = LASTING
+    """The quiet readings that clear the alarm."""
+    calm: int | None = None
+    """The readings since the last alarm cleared."""
+
+    def track_of(self, fault: str) -> Track | None:
+        """The track of a fault that one of the last few readings showed."""
+        return next(
+            (t for t in self.tracks if t.finding.fault == fault and t.quiet < LASTING), None
+        )
+
+    def acknowledged(self) -> "Watch":
+        if not self.alarm:
+            return self
+        alarm = replace(self.alarm, acknowledged=True, told=self.alarm.severity)
+        tracks = tuple(replace(track, told=track.level) for track in self.tracks)
+        return replace(self, tracks=tracks, alarm=alarm)
+
+    def without(self, faults: set[str]) -> "Watch":
+        tracks = tuple(track for track in self.tracks if track.finding.fault not in faults)
+        return self if len(tracks) == len(self.tracks) else replace(self, tracks=tracks)
+
+
+class Outcome(NamedTuple):
+    watch: Watch
+    findings: tuple[Finding, ...]
+    """Those of the reading, and those that lasted until just before it."""
+    event: Event | None
+
+
+def follow(
+    watch: Watch, time: float, sightings: Sequence[Sighting], *, proofs: set[Proof], sparse: bool
+) -> Outcome:
+    """The tracks and the alarm after a reading that gives these `proofs`.
+
+    One reading at `watch` raises the alarm only where readings are `sparse`. Else the next decides.
+    """
+    if not (sightings or watch.tracks or watch.alarm):
+        calm = None if watch.calm is None or watch.calm >= SOON * watch.patience else watch.calm + 1
+        return Outcome(Watch(patience=watch.patience, calm=calm) if calm else Watch(), (), None)
+    old = {_key(track.finding): track for track in watch.tracks}
+    new = {_key(own.finding): own for own in sightings}
+    tracks = [_extended(old.get(key), time, own) for key, own in new.items()]
+    patience = watch.patience if watch.alarm else LASTING
+    unseen = [
+        replace(t, quiet=t.quiet + (t.proof in proofs)) for k, t in old.items() if k not in new
+    ]
+    tracks = [*tracks, *(track for track in unseen if track.quiet < patience)][:MOST_TRACKS]
+    findings = [track.with_past(time) for track in tracks]
+    shown = worst_first(
+        f
+        for f, t in zip(findings, tracks, strict=True)
+        if _key(f) in new or (t.lasts and (f.confirmed or t.proof == "baseline"))
+    )
+
+    raises = any(sparse or t.count > 1 or t.finding.severity != "watch" for t in tracks[: len(new)])
+    if not (tracks and (watch.alarm or raises)):
+        calm = 0 if watch.alarm else watch.calm
+        return Outcome(
+            Watch(tuple(tracks), None, watch.patience, calm),
+            shown,
+            "cleared" if watch.alarm else None,
+        )
+
+    ranked, alarm = worst_first(findings), watch.alarm
+    severity, confirmed = ranked[0].severity, {f.fault for f in ranked if f.confirmed} - {"change"}
+    event: Event | None = None
+    if not alarm:
+        event, alarm = "raised", Alarm(severity, min(track.since for track in tracks), ())
+        patience = LASTING if watch.calm is None else min(2 * watch.patience, MOST_PATIENCE)
+    elif (
+        worst([severity, alarm.told]) != alarm.told
+        or not confirmed <= set(alarm.faults)
+        or (
+            alarm.acknowledged
+            and any(t.told is not None and t.level >= t.told + WORSE for t in tracks)
+        )
+    ):
+        event = "worsened"
+    alarm = Alarm(
+        severity,
+        alarm.since,
+        ranked,
+        alarm.acknowledged and not event,
+        worst([severity, alarm.told]),
+        tuple(sorted(confirmed | set(alarm.faults))),
+    )
+    return Outcome(Watch(tuple(tracks), alarm, patience), shown, event)
+
+
+def worst(severities: Sequence[Severity]) -> Severity:
+    return max(severities, key=SEVERITIES.index)
+
+
+def level_of(finding: Finding) -> float:
+    """The level of a finding that has no better one than its score."""
+    return 20 * math.log10(max(finding.score, 1e-3))
+
+
+def _key(finding: Finding) -> tuple[str, str]:
+    return finding.fault, finding.component
+
+
+def _extended(track: Track | None, time: float, seen: Sighting) -> Track:
+    track = track or Track(seen.finding, seen.proof, time, 0, 0, (), Trend())
+    earlier = () if seen.second_hand else track.severities[1 - LASTING :]
+    severities, trend = (*earlier, seen.finding.severity), track.trend.extended(time, seen.level)
+    return Track(
+        seen.finding, seen.proof, track.since, track.count + 1, 0, severities, trend, track.told
+    )

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from faultshot.errors import InputError
-from faultshot.findings import SEVERITIES, listing
+from faultshot.findings import SEVERITIES, Severity, listing
 
 UNITS = {"velocity": "mm/s", "acceleration": "g", "rise": "dB"}
 """What a user can limit, and in which unit."""
@@ -49,6 +49,11 @@ class Limits:
                 raise InputError(f"limits.{name} must rise from watch to alert to danger.")
             values[name] = {severity: float(value) for severity, value in own.items()}
         return cls(values)
+
+
+def severity_by(value: float, steps: Mapping[str, float]) -> Severity:
+    """The worst severity whose limit `value` has reached."""
+    return next((own for own in SEVERITIES[::-1] if value >= steps.get(own, math.inf)), "ok")
 
 
 def _is_positive(value: object) -> bool:

@@ -25,3 +25,7 @@ def lesson_bytes(measurement: Measurement, label: str, detection: Detection) -> 
     from faultshot.model.in_memory import example_of, example_to_bytes
 
     return example_to_bytes(example_of(measurement, label, detection=detection))
+
+
+def with_taught(sightings, watch, reading, lessons, seen):
+    return sightings, watch

@@ -1,0 +1,134 @@
+"""The figures of one reading that a baseline is made of."""
+
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import NamedTuple
+
+import numpy as np
+from scipy.ndimage import gaussian_filter1d
+
+from faultshot.analysis.summary import Summary
+from faultshot.arrays import FloatArray
+from faultshot.signals.demodulation import TOP_ORDER, USUAL_SHAFT_HZ
+
+BAND_EDGES = np.concatenate([1000 * 2.0 ** np.arange(-10, 0), 1000 * 2 ** np.arange(0, 7, 0.5)])
+"""In Hz: octaves up to 1 kHz, and half octaves above, where a bearing rings one resonance."""
+BANDS = len(BAND_EDGES) - 1
+OVERALL, VELOCITY, DRIFT = BANDS, BANDS + 1, BANDS + 2
+"""The columns that follow the bands: the whole signal, its integral, and its slowest part."""
+SKIRT = 30
+"""The dB in an octave by which a band fades out. With sharp edges, a tone that crossed into a
+quiet band at a slightly higher speed would look like a large rise."""
+FEWEST_BINS = 6
+"""The level of a band with fewer bins of the transform is mostly chance, and is left out."""
+SHAPE_BINS, SHAPE_BLURS = 200, (1, 16)
+"""The shape is the log spectrum blurred over the first number of bins, less the same blurred over
+the second. The gain and the tilt that come from mounting a sensor again drop out."""
+SHAPE_TURNS = 10
+"""With fewer turns a gear's sidebands merge, and the shape shows little but chance."""
+USABLE = 0.39
+"""The share of the sample rate under which an anti-alias filter changes nothing."""
+ORDER_EDGES = np.geomspace(0.1, TOP_ORDER, 203)
+"""The cells, each 3% wide, in which the envelope spectra are kept."""
+
+
+class Layout(NamedTuple):
+    """How a reading was taken. Only readings of one layout share a baseline."""
+
+    sample_rate: float
+    seconds: float
+    quantities: str
+    """A letter for each channel: `a` for acceleration, `v` for velocity, `?` for no unit."""
+
+    def matches(self, other: "Layout") -> bool:
+        return (
+            self.quantities == other.quantities
+            and abs(self.sample_rate / other.sample_rate - 1) < 0.01
+            and 0.6 < self.seconds / other.seconds < 1 / 0.6
+        )
+
+
+@dataclass(frozen=True, eq=False)
+class Features:
+    layout: Layout
+    rpm: float | None
+    """None where the speed is not known, or is only a doubtful estimate."""
+    levels: FloatArray
+    """(channels, BANDS + 3) in dB. What the reading does not cover is NaN."""
+    shape: FloatArray
+    """(channels, SHAPE_BINS) in dB. It has no bins for a reading of too few turns."""
+
+
+def features_of(summary: Summary) -> Features:
+    speed = summary.speed
+    rpm = None if not speed or (speed.source == "estimated" and speed.in_doubt) else speed.rpm
+    shaft_hz = rpm / 60 if rpm else USUAL_SHAFT_HZ
+    quantities = "".join(motion.quantity[0] if motion else "?" for motion in summary.motions)
+    weights, averages = _weights(summary.edges.tobytes())
+    power = summary.power * gains_of(summary)[:, None] ** 2
+    # Under 10 Hz, or a slow shaft's own line, a sensor's drift outweighs the machine.
+    lowest, hz = min(10, 0.7 * shaft_hz), summary.frequencies
+    drift = np.searchsorted(hz, min(5, 0.3 * shaft_hz))
+    start, stop = np.searchsorted(hz, (lowest, 1000))
+    sums = np.empty((len(power), BANDS + 3))
+    sums[:, :BANDS] = power[:, drift:] @ weights[drift:]
+    sums[:, :BANDS][:, BAND_EDGES[1:] < lowest] = np.nan
+    sums[:, OVERALL] = power[:, start:].sum(axis=1)
+    sums[:, VELOCITY] = power[:, start:stop] @ hz[start:stop] ** -2.0
+    sums[:, DRIFT] = power[:, :drift].sum(axis=1) if drift else np.nan
+    shape = np.zeros((len(power), 0))
+    if summary.seconds * shaft_hz >= SHAPE_TURNS:
+        shape = decibels(power / np.diff(summary.edges)).astype(np.float32) @ averages
+    layout = Layout(summary.sample_rate, summary.seconds, quantities)
+    return Features(layout, rpm, decibels(sums).astype(np.float32), shape.astype(np.float16))
+
+
+def gains_of(summary: Summary) -> FloatArray:
+    """(channels,): what turns each channel into mm/s² or mm/s. It is 1 where no unit is known."""
+    return np.array([motion.millimetres if motion else 1 for motion in summary.motions])
+
+
+def decibels(power: FloatArray) -> FloatArray:
+    return 10 * np.log10(np.maximum(power, 1e-36))
+
+
+def band_levels(summary: Summary) -> FloatArray:
+    """(demodulated bands,): the mean envelope of each in dB, and 0 for a whitened one."""
+    bands = summary.bands
+    return np.where(
+        bands.whitened, 0, decibels((bands.level * gains_of(summary)[bands.channel]) ** 2)
+    )
+
+
+def order_cells(summary: Summary, hz: FloatArray) -> np.ndarray:
+    """The cell of `ORDER_EDGES` that each frequency lies in, counted from 1."""
+    return np.searchsorted(
+        ORDER_EDGES, hz / (summary.speed.hz if summary.speed else USUAL_SHAFT_HZ)
+    )
+
+
+def envelope_depths(summary: Summary) -> FloatArray:
+    """(demodulated bands, cells) in dB: the deepest modulation within a cell of each cell."""
+    edges, lines = summary.envelope_edges, summary.envelope_lines
+    shaft_hz = summary.speed.hz if summary.speed else USUAL_SHAFT_HZ
+    first = np.searchsorted(edges, np.append(0, ORDER_EDGES) * shaft_hz) - 1
+    depths = np.maximum.reduceat(summary.envelope, first.clip(0, len(edges) - 2), axis=1)
+    np.maximum.at(depths, (lines.row, order_cells(summary, lines.hz)), lines.height)
+    wide = np.pad(depths, [(0, 0), (1, 1)], "edge")
+    return decibels(np.maximum(depths, np.maximum(wide[:, 2:], wide[:, :-2])) ** 2)
+
+
+@lru_cache(maxsize=16)
+def _weights(edge_bytes: bytes) -> tuple[FloatArray, FloatArray]:
+    """What turns bins with these edges into bands, and their decibels into the shape."""
+    edges = np.frombuffer(edge_bytes)
+    octaves, borders = np.log2((edges[:-1] + edges[1:]) / 2)[:, None], np.log2(BAND_EDGES)
+    outside = np.maximum(borders[:-1] - octaves, octaves - borders[1:]).clip(0)
+    weights = 10 ** (-SKIRT * outside / 10)
+    too_few = np.diff(BAND_EDGES) < FEWEST_BINS * 2 * edges[0]
+    weights[:, too_few | (BAND_EDGES[:-1] > 0.85 * edges[-1])] = np.nan
+
+    cells = np.linspace(0, 2 * USABLE * edges[-1], SHAPE_BINS + 2)[1:]
+    shares = np.diff(edges[:, None].clip(cells[:-1], cells[1:]), axis=0) / np.diff(cells)
+    narrow, wide = (gaussian_filter1d(shares, blur, axis=1) for blur in SHAPE_BLURS)
+    return weights, (narrow - wide).astype(np.float32)

@@ -1,0 +1,133 @@
+"""At which point of a machine a fault is strongest. A sound bearing hears a damaged one nearby."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+
+import numpy as np
+
+from faultshot.analysis.summary import Summary
+from faultshot.findings import PARTS, Evidence, Finding
+from faultshot.plant.judging.alarms import Sighting
+from faultshot.plant.judging.features import gains_of
+from faultshot.signals.lines import CLEAR
+
+LOUDER = 1.5
+"""A point where the same lines are this many times as high is their source. On ims the damaged
+bearing's are at least twice as high as its neighbours'. Two mountings differ by less than this."""
+SAME_RATE = 0.01
+"""The share by which the speed may move between two readings of one round."""
+
+
+def line_hz(finding: Finding) -> float | None:
+    """The rate of the strikes behind a bearing's finding."""
+    if finding.fault in (*PARTS, "bearing"):
+        return next((e.values["frequency"] for e in finding.evidence if e.kind == "line"), None)
+    return None
+
+
+def line_level(summary: Summary, hz: float, *, clear: bool = False) -> float:
+    """The level of a family's first two harmonics, in the band where that is highest."""
+    bands, lines = summary.bands, summary.envelope_lines
+    here = lines.at(np.array([hz, 2 * hz]), within=SAME_RATE).any(axis=1)
+    if clear and not (lines.prominence[here] > CLEAR).any():
+        return 0
+    # Where no line stands out, the spectrum says how high one could be.
+    cell = np.searchsorted(summary.envelope_edges[1:-1], hz)
+    squares = np.bincount(lines.row[here], lines.height[here] ** 2, len(bands.level))
+    depths = np.maximum(np.sqrt(squares), summary.envelope[:, cell])
+    return float((depths * bands.level * gains_of(summary)[bands.channel]).max())
+
+
+def located(
+    sightings: list[Sighting], summary: Summary, others: Mapping[str, Summary]
+) -> list[Sighting]:
+    """The sightings, each with the point where it is strongest. Echoes are no longer confirmed."""
+    others = {
+        name: others[name] for name in sorted(others) if _kind(others[name]) == _kind(summary)
+    }
+    if not others:
+        return sightings
+    places = [_strongest(own.finding, summary, others) for own in sightings]
+    sources = {
+        place[0]
+        for own, place in zip(sightings, places, strict=True)
+        if place and place[1] >= LOUDER and line_hz(own.finding)
+    }
+    return [
+        _placed(own, *place, sources) if place else own
+        for own, place in zip(sightings, places, strict=True)
+    ]
+
+
+def _kind(summary: Summary) -> set[str | None]:
+    """Levels compare only where they are of one quantity, or have the same word for a unit."""
+    pairs = zip(summary.motions, summary.units, strict=True)
+    return {motion.quantity if motion else unit for motion, unit in pairs}
+
+
+def _strongest(
+    finding: Finding, summary: Summary, others: Mapping[str, Summary]
+) -> tuple[str, float] | None:
+    """The other point where the finding's lines or band are highest, and by which factor."""
+    if hz := line_hz(finding):
+        here = line_level(summary, hz)
+        there = {
+            name: line_level(other, hz * _speed_ratio(other, summary), clear=True)
+            for name, other in others.items()
+        }
+    elif edges := _band(finding):
+        here, *levels = (
+            float((own.band_rms(*edges) * gains_of(own)).max())
+            for own in (summary, *others.values())
+        )
+        there = dict(zip(others, levels, strict=True))
+    else:
+        return None
+    name = max(there, key=lambda name: there[name])
+    return (name, there[name] / here) if here else None
+
+
+def _band(finding: Finding) -> tuple[float, float] | None:
+    for values in (
+        item.values for item in finding.evidence if item.values.get("spectrum") != "envelope"
+    ):
+        if band := values.get("band"):
+            return band[0], band[1]
+        if hz := values.get("frequencies"):
+            return 0.97 * hz[0], 1.03 * hz[0]
+    return None
+
+
+def _speed_ratio(other: Summary, summary: Summary) -> float:
+    """Only a measured speed tells that the machine ran faster at the other point's reading."""
+    there, here = other.speed, summary.speed
+    if there and here and there.source == here.source and abs(there.rpm / here.rpm - 1) < 0.1:
+        return there.rpm / here.rpm
+    return 1
+
+
+def _placed(own: Sighting, name: str, ratio: float, sources: set[str]) -> Sighting:
+    finding, elsewhere = own.finding, ratio >= LOUDER
+    if elsewhere:
+        text = f"It is strongest at '{name}', where it is {ratio:.1f} times as high."
+    elif ratio * LOUDER <= 1:
+        text = "Of the machine's points, it is strongest at this one."
+    else:
+        text = f"It is about as strong at '{name}'."
+    fact = Evidence(
+        "place", text, {"strongest_at": name if elsewhere else None, "ratio": round(ratio, 2)}
+    )
+    finding = replace(finding, text=f"{finding.text} {text}", evidence=(*finding.evidence, fact))
+    if not (elsewhere and name in sources and (line_hz(finding) or finding.fault == "change")):
+        return own._replace(finding=finding)
+    heard = (
+        finding.text if finding.fault == "change" else f"This point hears a bearing strike. {text}"
+    )
+    echo = replace(
+        finding,
+        confirmed=False,
+        severity="watch",
+        text=f"{heard} The fault is probably there, and not here.",
+        action=f"Look at '{name}' first. Measure here again after its repair.",
+    )
+    return own._replace(finding=echo, second_hand=True)
