@@ -115,12 +115,6 @@ class Watch:
     calm: int | None = None
     """The readings since the last alarm cleared."""
 
-    def track_of(self, fault: str) -> Track | None:
-        """The track of a fault that one of the last few readings showed."""
-        return next(
-            (t for t in self.tracks if t.finding.fault == fault and t.quiet < LASTING), None
-        )
-
     def acknowledged(self) -> "Watch":
         if not self.alarm:
             return self
@@ -128,9 +122,14 @@ class Watch:
         tracks = tuple(replace(track, told=track.level) for track in self.tracks)
         return replace(self, tracks=tracks, alarm=alarm)
 
-    def without(self, faults: set[str]) -> "Watch":
-        tracks = tuple(track for track in self.tracks if track.finding.fault not in faults)
-        return self if len(tracks) == len(self.tracks) else replace(self, tracks=tracks)
+    def handed_over(self, faults: set[str], heir: Finding) -> "Watch":
+        """Without the tracks of `faults`, which `heir` now explains. It takes over their start."""
+        old = [track for track in self.tracks if track.finding.fault in faults]
+        tracks = [track for track in self.tracks if track.finding.fault not in faults]
+        if old and all(_key(track.finding) != _key(heir) for track in tracks):
+            first = min(old, key=lambda track: track.since)
+            tracks.append(Track(heir, first.proof, first.since, first.count, 0, (), Trend()))
+        return replace(self, tracks=tuple(tracks)) if old else self
 
 
 class Outcome(NamedTuple):

@@ -1,6 +1,5 @@
 """The time until a rising trend reaches `danger`."""
 
-import math
 from dataclasses import dataclass
 
 from faultshot.plant.judging.trend import Trend, duration

@@ -35,7 +35,9 @@ def learn(
         track.finding.confirmed or track.proof == "baseline" or track.finding.severity != "watch"
         for track in outcome.watch.tracks
     )
-    if old is None or (old.faulty and not faulty):
+    if old and reading.label and not changed:
+        new = replace(old, faulty=True)  # The fault that was confirmed is in the baseline too.
+    elif old is None or (old.faulty and not faulty):
         new = Baseline.begun(reading.time, reading.summary, own, faulty=faulty)
     elif changed or (faulty and not old.faulty):
         return state.baselines

@@ -22,3 +22,5 @@ class Reading:
     """What a user confirmed that it was: a fault, or a word such as `healthy`."""
     waveform: Callable[[], Measurement | None] = lambda: None
     """Loads the signal, if it is still kept. It is called only to recognise a taught fault."""
+    earlier_waveform: Callable[[float], Measurement | None] = lambda time: None
+    """The same for the point's reading at one of the state's `baseline_times`."""

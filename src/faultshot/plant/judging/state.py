@@ -10,7 +10,7 @@ from safetensors.numpy import load, save
 
 from faultshot.findings import SEVERITIES, Finding, Severity
 from faultshot.plant.judging.alarms import Alarm, Track, Watch
-from faultshot.plant.judging.baseline import SETTLED, Baseline
+from faultshot.plant.judging.baseline import Baseline
 from faultshot.plant.judging.features import Layout
 from faultshot.plant.judging.trend import Trend
 
@@ -39,7 +39,7 @@ class PointState:
     @property
     def baseline_times(self) -> tuple[float, ...]:
         """The times of the readings that stand for its baselines: the first and the most typical."""
-        each = ((*own.times[:SETTLED].tolist(), own.typical_time) for own in self.baselines)
+        each = ((float(own.times[0]), own.typical_time) for own in self.baselines)
         return tuple(sorted({time for times in each for time in times}))
 
     def noticed(self, what: str) -> int:

@@ -11,7 +11,7 @@ from faultshot.diagnosis.rules import decide
 from faultshot.findings import Detection, Evidence, Finding
 from faultshot.labels import is_healthy
 from faultshot.physics.bearing import RINGING_HZ, TURNS_TO_CLEAR
-from faultshot.plant.judging.alarms import LASTING, Event, Proof, Sighting, Watch, follow, level_of
+from faultshot.plant.judging.alarms import LASTING, Event, Proof, Sighting, follow, level_of
 from faultshot.plant.judging.baseline import SETTLED
 from faultshot.plant.judging.changes import find_change
 from faultshot.plant.judging.comparison import (
@@ -26,11 +26,12 @@ from faultshot.plant.judging.forecast import Forecast, forecast_of
 from faultshot.plant.judging.learning import confirm_normal, learn
 from faultshot.plant.judging.levels import by_own_limits, levels_of
 from faultshot.plant.judging.limits import Level, Limits
+from faultshot.plant.judging.naming import with_taught
 from faultshot.plant.judging.neighbours import line_hz, line_level, located
 from faultshot.plant.judging.reading import Reading
 from faultshot.plant.judging.state import PointState
 from faultshot.plant.judging.strikes import line_rises, risen_faults
-from faultshot.plant.judging.taught import Lesson, with_taught
+from faultshot.plant.judging.taught import Lesson
 from faultshot.plant.judging.trend import DAY, Trend
 from faultshot.plant.judging.weighing import (
     rests_on_impacts,
@@ -115,10 +116,9 @@ def judge(
     proofs: set[Proof] = set() if doubt else {"any"} if blind else {"any", "clear"}
     if seen and seen.is_normal and not doubt:
         proofs.add("baseline")
-    if any(finding.confirmed for finding in findings) and "change" not in (
-        f.fault for f in findings
-    ):
-        watch = watch.without({"change"}) if "change" in noticed else watch
+    heirs = [own.finding for own in sightings if _shows_change(own.finding)]
+    if heirs and heirs[0].fault != "change":
+        watch = watch.handed_over({"change"}, heirs[0])
     sparse = state.time is None or reading.time - state.time >= SPARSE
     outcome = follow(watch, reading.time, sightings, proofs=proofs, sparse=sparse)
 
@@ -167,6 +167,10 @@ def _blind(reading: Reading, seen: Comparison | None) -> str | None:
     if seen and seen.is_normal and turns < TURNS_TO_CLEAR and summary.sample_rate > 2 * RINGING_HZ:
         return None
     return reading.detection.blind
+
+
+def _shows_change(finding: Finding) -> bool:
+    return any(item.kind in ("rise", "shape") for item in finding.evidence)
 
 
 def _sighting(finding: Finding, reading: Reading, seen: Comparison | None) -> Sighting:
