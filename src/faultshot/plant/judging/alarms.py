@@ -1,7 +1,6 @@
 """Findings that are followed from reading to reading, and the alarm that they raise."""
 
-import math
-from collections.abc import Sequence
+from collections.abc import Sequence, Set
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime, timedelta
 from typing import Literal, NamedTuple
@@ -140,7 +139,7 @@ class Outcome(NamedTuple):
 
 
 def follow(
-    watch: Watch, time: float, sightings: Sequence[Sighting], *, proofs: set[Proof], sparse: bool
+    watch: Watch, time: float, sightings: Sequence[Sighting], *, proofs: Set[Proof], sparse: bool
 ) -> Outcome:
     """The tracks and the alarm after a reading that gives these `proofs`.
 
@@ -149,6 +148,8 @@ def follow(
     if not (sightings or watch.tracks or watch.alarm):
         calm = None if watch.calm is None or watch.calm >= SOON * watch.patience else watch.calm + 1
         return Outcome(Watch(patience=watch.patience, calm=calm) if calm else Watch(), (), None)
+    if heir := next((own.finding for own in sightings if _explains_change(own.finding)), None):
+        watch = watch.handed_over({"change"}, heir)
     old = {_key(track.finding): track for track in watch.tracks}
     new = {_key(own.finding): own for own in sightings}
     tracks = [_extended(old.get(key), time, own) for key, own in new.items()]
@@ -203,9 +204,9 @@ def worst(severities: Sequence[Severity]) -> Severity:
     return max(severities, key=SEVERITIES.index)
 
 
-def level_of(finding: Finding) -> float:
-    """The level of a finding that has no better one than its score."""
-    return 20 * math.log10(max(finding.score, 1e-3))
+def _explains_change(finding: Finding) -> bool:
+    kinds = {item.kind for item in finding.evidence}
+    return finding.fault != "change" and bool(kinds & {"rise", "shape"})
 
 
 def _key(finding: Finding) -> tuple[str, str]:

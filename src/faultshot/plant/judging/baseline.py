@@ -52,13 +52,15 @@ class Baseline:
     crests: FloatArray
     """(readings, channels): the peak over the RMS."""
     depths: FloatArray
-    """The deepest of the first readings' `envelope_depths`. It has no such row, nor has the next."""
+    """(demodulated bands, cells): the deepest of the first readings' `envelope_depths`."""
     carriers: FloatArray
-    """The mean of their `band_levels`."""
+    """(demodulated bands,): the mean of their `band_levels`."""
     seen: int = 1
     """How many sound readings were offered to it."""
     faulty: bool = False
     """Whether the point had a fault when it began. Then it shows growth, but is no normal."""
+    silent: bool = False
+    """Whether it began with hiss and hum, and so may be that of a machine at rest."""
     confirmed: bool = False
     """Whether a user began it, by confirming a reading as healthy."""
     suspicions: Mapping[str, float] = field(default_factory=dict)
@@ -119,7 +121,7 @@ class Baseline:
         return np.asarray(np.maximum(SHAPE_RATIO * usual, np.hypot(usual, SHAPE_FLOOR)))
 
     def shape_changes(self, own: Features) -> FloatArray | None:
-        """(readings, channels): how far a shape is from each of its own, as a share of the limit."""
+        """(readings, channels): a shape's distance to each of its own, as a share of the limit."""
         if len(self) < SETTLED or not own.shape.size or own.shape.shape != self.shapes.shape[1:]:
             return None
         steps = np.nan_to_num(np.abs(np.log((own.rpm or np.nan) / self.rpms)))
@@ -170,7 +172,7 @@ class Baseline:
         )
 
     def _creeps(self, own: Features) -> bool:
-        """Whether a reading is unlike the very first ones, so that it would drag the limits along."""
+        """Whether a reading is unlike the very first ones, and would drag the limits along."""
         if len(self) < SETTLED:
             return False
         changes = self.shape_changes(own)

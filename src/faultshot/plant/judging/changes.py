@@ -98,7 +98,10 @@ def _rise(summary: Summary, seen: Comparison, limit: float) -> tuple[str, Eviden
         else "acceleration",
         "baseline_readings": len(seen.baseline),
     }
-    fact = f"From {low:,.0f} to {high:,.0f} Hz{channel} it is {rise:.1f} dB over the baseline. The limit is {limit:.1f} dB."
+    fact = (
+        f"From {low:,.0f} to {high:,.0f} Hz{channel} it is {rise:.1f} dB over the baseline. The "
+        f"limit is {limit:.1f} dB."
+    )
     return text, Evidence("rise", fact, values)
 
 

@@ -83,6 +83,10 @@ def features_of(summary: Summary) -> Features:
     return Features(layout, rpm, decibels(sums).astype(np.float32), shape.astype(np.float16))
 
 
+def shaft_hz_of(summary: Summary) -> float:
+    return summary.speed.hz if summary.speed else USUAL_SHAFT_HZ
+
+
 def gains_of(summary: Summary) -> FloatArray:
     """(channels,): what turns each channel into mm/s² or mm/s. It is 1 where no unit is known."""
     return np.array([motion.millimetres if motion else 1 for motion in summary.motions])
@@ -102,16 +106,13 @@ def band_levels(summary: Summary) -> FloatArray:
 
 def order_cells(summary: Summary, hz: FloatArray) -> np.ndarray:
     """The cell of `ORDER_EDGES` that each frequency lies in, counted from 1."""
-    return np.searchsorted(
-        ORDER_EDGES, hz / (summary.speed.hz if summary.speed else USUAL_SHAFT_HZ)
-    )
+    return np.searchsorted(ORDER_EDGES, hz / shaft_hz_of(summary))
 
 
 def envelope_depths(summary: Summary) -> FloatArray:
     """(demodulated bands, cells) in dB: the deepest modulation within a cell of each cell."""
     edges, lines = summary.envelope_edges, summary.envelope_lines
-    shaft_hz = summary.speed.hz if summary.speed else USUAL_SHAFT_HZ
-    first = np.searchsorted(edges, np.append(0, ORDER_EDGES) * shaft_hz) - 1
+    first = np.searchsorted(edges, np.append(0, ORDER_EDGES) * shaft_hz_of(summary)) - 1
     depths = np.maximum.reduceat(summary.envelope, first.clip(0, len(edges) - 2), axis=1)
     np.maximum.at(depths, (lines.row, order_cells(summary, lines.hz)), lines.height)
     wide = np.pad(depths, [(0, 0), (1, 1)], "edge")

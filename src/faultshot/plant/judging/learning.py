@@ -2,15 +2,19 @@
 
 from dataclasses import replace
 
-from faultshot.plant.judging.alarms import Outcome
+from faultshot.findings import PARTS
+from faultshot.physics import standing
+from faultshot.plant.judging.alarms import Track, Watch
 from faultshot.plant.judging.baseline import (
     FIRST_READINGS,
+    LEAST_LIMIT,
     Baseline,
     highest_scores,
     kept_with,
 )
-from faultshot.plant.judging.comparison import Comparison, compare
-from faultshot.plant.judging.features import Features
+from faultshot.plant.judging.changes import HYSTERESIS
+from faultshot.plant.judging.comparison import STILL, Comparison, compare
+from faultshot.plant.judging.features import OVERALL, Features
 from faultshot.plant.judging.reading import Reading
 from faultshot.plant.judging.state import PointState
 from faultshot.plant.judging.weighing import rests_on_impacts
@@ -21,7 +25,7 @@ def learn(
     reading: Reading,
     own: Features,
     seen: Comparison | None,
-    outcome: Outcome,
+    watch: Watch,
     *,
     changed: bool,
 ) -> tuple[Baseline, ...]:
@@ -31,14 +35,12 @@ def learn(
     the fault grows, clears nothing, and gives way to the first reading without the fault.
     """
     old = seen.baseline if seen and seen.same_speed else None
-    faulty = any(
-        track.finding.confirmed or track.proof == "baseline" or track.finding.severity != "watch"
-        for track in outcome.watch.tracks
-    )
+    faulty = any(map(_is_damage, watch.tracks))
     if old and reading.label and not changed:
         new = replace(old, faulty=True)  # The fault that was confirmed is in the baseline too.
     elif old is None or (old.faulty and not faulty):
-        new = Baseline.begun(reading.time, reading.summary, own, faulty=faulty)
+        flags = {"faulty": faulty, "silent": _is_silent(reading)}
+        new = Baseline.begun(reading.time, reading.summary, own, **flags)
     elif changed or (faulty and not old.faulty):
         return state.baselines
     else:
@@ -53,6 +55,18 @@ def learn(
     return kept_with(state.baselines, new, instead_of=old)
 
 
+def without_silent(state: PointState, reading: Reading, own: Features) -> PointState:
+    """The state without a baseline of mere hiss, once the machine is heard to start."""
+    if not any(baseline.silent for baseline in state.baselines):
+        return state
+    seen = compare(state.baselines, own)
+    if not (seen and seen.baseline.silent and seen.rises[:, OVERALL].max() > STILL):
+        return state
+    if _is_silent(reading):
+        return state
+    return replace(state, baselines=tuple(b for b in state.baselines if b is not seen.baseline))
+
+
 def confirm_normal(state: PointState, reading: Reading, own: Features) -> PointState:
     """The state once a user has called this reading healthy.
 
@@ -64,8 +78,8 @@ def confirm_normal(state: PointState, reading: Reading, own: Features) -> PointS
         seen
         and old
         and not old.faulty
-        and max(seen.excess, seen.shape or 0) < 0.75
-        and old.distance(own) < 4
+        and max(seen.excess, seen.shape or 0) < HYSTERESIS
+        and old.distance(own) < HYSTERESIS * LEAST_LIMIT
     ):
         new = old.extended(reading.time, reading.summary, own).accepting(reading.summary)
     else:
@@ -75,4 +89,21 @@ def confirm_normal(state: PointState, reading: Reading, own: Features) -> PointS
         new, confirmed=True, accepted=highest_scores(new.accepted, reading.detection.findings)
     )
     watch = replace(state.watch, tracks=())
-    return replace(state, baselines=kept_with(state.baselines, new, instead_of=old), watch=watch)
+    return replace(
+        state, baselines=kept_with(state.baselines, new, instead_of=old), watch=watch, recent=()
+    )
+
+
+def _is_damage(track: Track) -> bool:
+    """A machine that only runs rough is judged by its standard, and can still have a baseline."""
+    finding = track.finding
+    by_level = any(item.values.get("spectrum") == "velocity" for item in finding.evidence)
+    if track.proof == "baseline":
+        return True
+    if finding.fault == "level" or (by_level and finding.fault not in (*PARTS, "bearing")):
+        return False
+    return finding.confirmed or finding.severity != "watch"
+
+
+def _is_silent(reading: Reading) -> bool:
+    return bool(reading.detection.blind and standing.detect(reading.summary).blind)

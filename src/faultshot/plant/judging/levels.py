@@ -26,7 +26,7 @@ def levels_of(
     *,
     line_rise: float,
 ) -> tuple[Level, ...]:
-    """The overall levels of the loudest channel, and then how far the reading is from its baseline."""
+    """The loudest channel's levels, and then how far the reading is from its baseline."""
 
     def usual(value: float, row: int, column: int) -> float | None:
         if not (seen and seen.same_speed):
@@ -67,7 +67,7 @@ def levels_of(
 def by_own_limits(
     findings: Sequence[Finding], levels: Sequence[Level], limits: Limits
 ) -> list[Finding]:
-    """The findings, with a user's limits in the place of those of the standard and the detectors."""
+    """The findings, with a user's limits in the place of the standard's and the detectors'."""
     findings = list(findings)
     for level in levels:
         if level.name == "rise" or not (steps := limits.values.get(level.name)):
@@ -78,8 +78,8 @@ def by_own_limits(
         if severity == "ok":
             continue
         text = (
-            f"The {level.name} is {level.value:.3g} {level.unit} RMS, which is over your {severity} "
-            f"limit of {steps[severity]:g} {level.unit}."
+            f"The {level.name} is {level.value:.3g} {level.unit} RMS, which is over your "
+            f"{severity} limit of {steps[severity]:g} {level.unit}."
         )
         fact = Evidence(
             "own limit", text, {"level": level.name, "value": level.value, "limit": steps[severity]}

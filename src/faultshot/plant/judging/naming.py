@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from faultshot.findings import Evidence, Finding, listing
 from faultshot.labels import is_healthy
-from faultshot.plant.judging.alarms import Sighting, Watch, worst
+from faultshot.plant.judging.alarms import Proof, Sighting, Watch, worst
 from faultshot.plant.judging.comparison import Comparison
 from faultshot.plant.judging.reading import Reading
 from faultshot.plant.judging.taught import Lesson, recognise
@@ -36,6 +36,7 @@ def with_taught(
         findings = [own.finding for own in sightings]
         taught = replace(
             taught,
+            component=next((f.component for f in findings if f.fault == taught.fault), "machine"),
             severity=worst(["alert", *(finding.severity for finding in findings)]),
             # The user's own word for a fault comes before a detector's.
             score=1.01 * max((finding.score for finding in findings), default=1),
@@ -44,9 +45,9 @@ def with_taught(
         if taught.severity == "danger":
             taught = replace(taught, action="Repair it as soon as you can.")
         stale = {track.finding.fault for track in watch.tracks if _is_taught(track.finding)}
-        watch = watch.handed_over(stale - {taught.fault} | {"change"}, taught)
-    proof = "baseline" if any(own.proof == "baseline" for own in sightings) else "any"
-    return [Sighting(taught, level, proof), *others], watch  # type: ignore[arg-type]
+        watch = watch.handed_over(stale - {taught.fault}, taught)
+    proof: Proof = "baseline" if any(own.proof == "baseline" for own in sightings) else "any"
+    return [Sighting(taught, level, proof), *others], watch
 
 
 def _taught(
@@ -60,7 +61,7 @@ def _taught(
     if reading.label:
         text = f"A user confirmed '{reading.label}' at this point."
         fact = Evidence("taught", text, {"label": reading.label, "by_user": True})
-        return None if is_healthy(reading.label) else _finding(reading.label, text, fact)
+        return None if reading.called_healthy else _finding(reading.label, text, fact)
     if any(own.second_hand for own in sightings):
         return None
     unusual = any(own.finding.confirmed or own.proof == "baseline" for own in sightings)

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from faultshot.analysis.measurement import Measurement
 from faultshot.analysis.summary import Summary
 from faultshot.findings import Detection
+from faultshot.labels import is_healthy
 
 
 @dataclass(frozen=True)
@@ -24,3 +25,7 @@ class Reading:
     """Loads the signal, if it is still kept. It is called only to recognise a taught fault."""
     earlier_waveform: Callable[[float], Measurement | None] = lambda time: None
     """The same for the point's reading at one of the state's `baseline_times`."""
+
+    @property
+    def called_healthy(self) -> bool:
+        return self.label is not None and is_healthy(self.label)

@@ -26,9 +26,9 @@ class PointState:
     baselines: tuple[Baseline, ...] = ()
     watch: Watch = field(default_factory=Watch)
     recent: tuple[tuple[str, ...], ...] = ()
-    """For each of the last few readings, what was noticed in it, whether or not it was reported."""
+    """What was noticed in each of the last few readings, whether or not it was reported."""
     margins: Mapping[str, Trend] = field(default_factory=dict)
-    """While there is an alarm, the dB by which each level is over its `danger` limit."""
+    """While there are findings, the dB of each level over its `danger` limit."""
     time: float | None = None
     """Of the last reading that was judged."""
 
@@ -38,7 +38,7 @@ class PointState:
 
     @property
     def baseline_times(self) -> tuple[float, ...]:
-        """The times of the readings that stand for its baselines: the first and the most typical."""
+        """The times of the first and of the most typical reading of each baseline."""
         each = ((float(own.times[0]), own.typical_time) for own in self.baselines)
         return tuple(sorted({time for times in each for time in times}))
 

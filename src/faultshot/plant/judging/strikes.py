@@ -1,4 +1,4 @@
-"""Envelope lines that have risen over the baseline. They name a bearing fault while it is shallow."""
+"""Envelope lines that have risen over the baseline: a bearing fault while it is still shallow."""
 
 from collections.abc import Container
 from dataclasses import replace

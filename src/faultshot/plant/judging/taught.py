@@ -101,7 +101,8 @@ def recognise(
     repeats = support.changes(seen.fingerprint, seen.band)[support.labels.index(label)] <= 1
     machines = tuple(sorted({lesson.machine for lesson in used if lesson.label == label}))
     values = {"label": label, "probability": round(chance, 3), "novelty": round(answer.novelty, 3)}
-    text = f"It was compared with {len(examples)} confirmed reading{'s' * (len(examples) > 1)} of '{label}'."
+    readings = f"{len(examples)} confirmed reading{'s' * (len(examples) > 1)}"
+    text = f"It was compared with {readings} of '{label}'."
     fact = Evidence(
         "taught", f"{text} {answer.reason or ''}".strip(), values | {"machines": list(machines)}
     )

@@ -107,7 +107,8 @@ def with_known(findings: Sequence[Finding], watch: Watch) -> list[Finding]:
         old = next((own for own in known if _same_strikes(own, finding)), None)
         if not old or (finding.confirmed and finding.fault in PARTS):
             return finding
-        text = f"The {PARTS[old.fault]} of the {old.component} {'are' if old.fault == 'ball' else 'is'} damaged."
+        verb = "are" if old.fault == "ball" else "is"
+        text = f"The {PARTS[old.fault]} of the {old.component} {verb} damaged."
         severity = worst([finding.severity, "alert"])
         action = finding.action if finding.confirmed else old.action
         return Finding(
