@@ -13,6 +13,7 @@ from sqlite3 import Connection, Row
 from typing import Any
 
 from faultshot.analysis.indicators import measure_indicators
+from faultshot.analysis.measurement import Measurement
 from faultshot.analysis.summary import Summary
 from faultshot.diagnosis.answer import Diagnosis
 from faultshot.diagnosis.rules import unusable
@@ -161,11 +162,18 @@ class _Replay:
             result["used_neighbours"] = True
             return _neighbours(self.db, self.point, row["time"])
 
+        def earlier(time: float) -> Measurement | None:
+            query = "SELECT id FROM readings WHERE point = ? AND time = ? ORDER BY digest"
+            found = self.db.execute(query, (self.point["id"], round(time * SECOND))).fetchone()
+            return Stored(self.db, found[0]).measurement() if found else None
+
         try:
             summary, detection = stored.summary, stored.detection
             step = judge(
                 self.state,
-                Reading(facts.file, time, summary, detection, row["label"], stored.measurement),
+                Reading(
+                    facts.file, time, summary, detection, row["label"], stored.measurement, earlier
+                ),
                 limits=self._limits,
                 neighbours=neighbours,
                 lessons=[own for own in self._lessons if own.time <= time],

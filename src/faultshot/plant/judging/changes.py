@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from faultshot.analysis.summary import Summary
 from faultshot.analysis.zones import Overall
 from faultshot.findings import SEVERITIES, Evidence, Finding, Severity
+from faultshot.plant.judging.baseline import MOST_LIMIT
 from faultshot.plant.judging.comparison import Comparison
 from faultshot.plant.judging.features import BAND_EDGES, BANDS
 from faultshot.plant.judging.limits import Limits, severity_by
@@ -27,11 +28,12 @@ _ACTIONS = {
 _OR_NORMAL = "If this is a new normal, such as another load, confirm the reading as healthy."
 
 
-def rise_limits(seen: Comparison, limits: Limits) -> dict[str, float]:
+def rise_limits(seen: Comparison | None, limits: Limits) -> dict[str, float]:
     """The rise in dB from which each severity starts in a single reading."""
-    usual = {"watch": seen.limit, "alert": max(ALERT_RISE, seen.limit + 4), "danger": DANGER_RISE}
-    if not seen.same_speed:
-        usual |= {"alert": seen.limit + 6, "danger": seen.limit + 12}
+    watch = seen.limit if seen else MOST_LIMIT
+    usual = {"watch": watch, "alert": max(ALERT_RISE, watch + 4), "danger": DANGER_RISE}
+    if seen and not seen.same_speed:
+        usual |= {"alert": watch + 6, "danger": watch + 12}
     own = limits.values.get("rise", {})
     return {name: own.get(name, value) for name, value in usual.items()}
 

@@ -55,10 +55,8 @@ def levels_of(
             "danger": DANGER * alert,
         }
         levels.append(Level("velocity", "mm/s", value, usual(value, row, VELOCITY), **steps))
-    if seen:
-        levels.append(Level("rise", "dB", seen.rise, 0, **rise_limits(seen, limits)))
-    if seen and seen.same_speed:
-        levels.append(Level("envelope lines", "dB", line_rise, 0, alert=LINE_RISE))
+    levels.append(Level("rise", "dB", seen.rise if seen else 0, 0, **rise_limits(seen, limits)))
+    levels.append(Level("envelope lines", "dB", line_rise, 0, alert=LINE_RISE))
     if seen and seen.shape is not None:
         levels.append(Level("shape change", "% of limit", 100 * seen.shape, watch=100))
     return tuple(levels)
