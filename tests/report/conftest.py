@@ -106,6 +106,15 @@ class Figure:
         self.page.wait_for_timeout(400)  # Any sooner, it could end a double-click.
         self.page.mouse.click(*self.spot((x - low) / (high - low)))
 
+    def swipe_up(self):
+        """A finger starts on the plot, and moves up and a little to the right."""
+        (x, y), fingers = self.spot(0.3), self.page.context.new_cdp_session(self.page)
+        scrolled = self.page.evaluate("scrollY")
+        for step, kind in enumerate(["touchStart", *["touchMove"] * 7, "touchEnd"]):
+            points = [{"x": x + 6 * step, "y": y - 20 * step}] * (kind != "touchEnd")
+            fingers.send("Input.dispatchTouchEvent", {"type": kind, "touchPoints": points})
+        self.page.wait_for_function("before => scrollY > before + 60", arg=scrolled)
+
     def drag(self, start, stop):
         before = self.range()
         self.page.mouse.move(*self.spot(start))

@@ -161,13 +161,8 @@ def test_on_a_phone_a_swipe_scrolls_and_nothing_is_cut_or_covered(report, visit,
     tools, legend = (envelope.root.locator(part).bounding_box() for part in (".tools", ".chips"))
     assert tools["y"] + tools["height"] <= legend["y"]
 
-    opening, scrolled, (x, y) = envelope.view(), page.evaluate("scrollY"), envelope.spot(0.3)
-    fingers = page.context.new_cdp_session(page)
-    for kind, step in [("Start", 0), *(("Move", n) for n in range(1, 8))]:
-        points = [{"x": x + 6 * step, "y": y - 20 * step}]
-        fingers.send("Input.dispatchTouchEvent", {"type": f"touch{kind}", "touchPoints": points})
-    fingers.send("Input.dispatchTouchEvent", {"type": "touchEnd", "touchPoints": []})
-    page.wait_for_function("before => scrollY > before + 60", arg=scrolled)
+    opening = envelope.view()
+    envelope.swipe_up()
     assert envelope.view() == opening
 
 

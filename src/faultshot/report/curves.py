@@ -10,7 +10,7 @@ import numpy as np
 
 from faultshot.analysis.measurement import Measurement
 from faultshot.analysis.summary import Summary
-from faultshot.arrays import FloatArray
+from faultshot.arrays import BoolArray, FloatArray
 from faultshot.signals.demodulation import Bands
 from faultshot.signals.lines import CLEAR, Lines
 from faultshot.signals.spectra import Spectrum
@@ -58,8 +58,10 @@ class Curves:
         # A stored summary has other bands than the signal gives now, if the speed was told later.
         if self.measurement and _same_bands(self.measurement.spectra.bands, own.bands):
             return _fine(self.measurement.spectra.envelopes, band, lines)
-        axis = own.envelope_spectra.axis
-        return _with_lines(axis, own.envelope[band], own.envelope_edges, lines)
+        hz, edges, depths = own.envelope_spectra.axis, own.envelope_edges, own.envelope[band]
+        free = ~_under(edges, lines)
+        floor = np.interp(hz, hz[free], depths[free]) if free.any() else np.zeros_like(hz)
+        return _on_floor(edges, floor, lines)
 
     def envelope_peaks(self, band: int, most: int) -> Spectrum:
         return _clearest(_row(self.summary.envelope_lines, band), most)
@@ -91,32 +93,37 @@ def _fine(spectra: Spectrum, row: int, lines: Lines) -> Spectrum:
     """One row at full resolution, without the bin at 0 Hz."""
     if len(spectra.axis) < 3:
         return Spectrum(np.ones(1), np.zeros(1))
-    axis = spectra.axis[1:]
-    return _with_lines(axis, spectra.values[row, 1:], axis - spectra.step / 2, lines)
-
-
-def _with_lines(axis: FloatArray, values: FloatArray, edges: FloatArray, lines: Lines) -> Spectrum:
-    """The bins that start at `edges`, with the tallest line of each in its place."""
-    axis, values = axis.astype(np.float64), values.astype(np.float64)
-    lines = lines[np.argsort(lines.height)]
-    places = (np.searchsorted(edges, lines.hz) - 1).clip(0, len(axis) - 1)
+    axis, values = spectra.axis[1:].astype(np.float64), spectra.values[row, 1:].astype(np.float64)
+    places = np.rint((lines.hz - axis[0]) / spectra.step).astype(int).clip(0, len(axis) - 1)
     axis[places], values[places] = lines.hz, lines.height
     return Spectrum(axis, values)
 
 
 def _rebuilt(summary: Summary, channel: int, lines: Lines) -> Spectrum:
     """The lines, standing on the level that each bin of the full spectrum had on average."""
-    edges, hz = summary.edges, summary.frequencies
-    step = 2 * edges[0]
-    feet = lines.hz[:, None] + np.array([-1, 1]) * _LINE_BINS * step
-    first, last = np.searchsorted(edges, feet).T
-    under = np.zeros(len(hz), bool)
-    for start, stop in zip(first, last, strict=True):
-        under[max(start - 1, 0) : stop] = True
-    power = np.where(under, summary.noise[channel], summary.power[channel])
+    edges = summary.edges
+    power = np.where(_under(edges, lines), summary.noise[channel], summary.power[channel])
     # A sine's power is half its amplitude's square, and a Hann window spreads it over 1.5 bins.
-    floor = np.sqrt(3 * power * step / np.diff(edges))
-    beside = np.append(hz[~under], feet.clip(hz[0], hz[-1]))
+    return _on_floor(edges, np.sqrt(3 * power * 2 * edges[0] / np.diff(edges)), lines)
+
+
+def _feet(edges: FloatArray, lines: Lines) -> FloatArray:
+    """(lines, 2): where each line starts and ends. The first edge is half a bin above 0 Hz."""
+    return lines.hz[:, None] + np.array([-1, 1]) * _LINE_BINS * 2 * edges[0]
+
+
+def _under(edges: FloatArray, lines: Lines) -> BoolArray:
+    """Which bins of a compact spectrum hold a part of a line."""
+    under = np.zeros(len(edges) - 1, bool)
+    for start, stop in np.searchsorted(edges, _feet(edges, lines)):
+        under[max(start - 1, 0) : stop] = True
+    return under
+
+
+def _on_floor(edges: FloatArray, floor: FloatArray, lines: Lines) -> Spectrum:
+    """A compact spectrum's `floor`, with each line as narrow as it was at full resolution."""
+    hz = (edges[:-1] + edges[1:]) / 2
+    beside = np.append(hz[~_under(edges, lines)], _feet(edges, lines).clip(hz[0], hz[-1]))
     axis = np.append(beside, lines.hz)
     order = np.argsort(axis, kind="stable")
     return Spectrum(axis[order], np.append(np.interp(beside, hz, floor), lines.height)[order])

@@ -2,6 +2,7 @@
 
 import math
 import re
+import statistics
 from collections.abc import Callable, Iterable, Sequence
 from datetime import UTC, datetime
 from typing import Any
@@ -49,7 +50,6 @@ SETTINGS = {
 _FAULTS = PARTS | {
     "ball": "rolling element",
     "level": "high vibration",
-    "change": "unexplained change",
 }
 _EVENTS = {
     "raised": "Alarm raised",
@@ -97,6 +97,9 @@ def state_name(answer: Diagnosis) -> str:
 
 
 def point_state(point: PointStatus) -> str:
+    """An old all-clear is not shown as one."""
+    if point.overdue and not point.findings:
+        return "overdue"
     return severity_name(point.severity, point.running) if point.readings else "no readings"
 
 
@@ -149,7 +152,7 @@ def ago(time: datetime | None) -> str:
 
 def polyline(values: Sequence[float], width: float, height: float) -> str:
     """A sparkline's corners. Its scale starts at 0, so that noise does not look like a trend."""
-    low, high = min(0, *values), max(0, *values)
+    low, high = min(0, *values), max(0, *values, 2 * statistics.median(values))
     step, span = width / (len(values) - 1), high - low or 1
     return " ".join(
         f"{step * index:.0f},{height * (high - value) / span:.1f}"

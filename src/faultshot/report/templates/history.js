@@ -6,11 +6,35 @@ const EVENT_LABELS = {
   raised: "alarm", worsened: "worse", cleared: "cleared", confirmation: "confirmed",
   acknowledgement: "seen", note: "note", repair: "repair",
 };
+const ALARM_EVENTS = ["raised", "worsened", "cleared"];
 // With more readings than this in view, only a line is drawn through them.
 const MOST_MARKERS = 400;
 
 // Times are those of the reading's own clock. As text, they are safe from the browser's zone.
 const clock = (time) => new Date(time).toISOString().slice(0, 23).replace("T", " ");
+
+/** A row of events, oldest first. Each is named on whichever side of it has room. */
+function eventTraces(events, height, pixelOf, pixels) {
+  const x = events.map(({ time }) => clock(time)), places = events.map(({ time }) => pixelOf(time));
+  const colours = events.map(({ severity, kind }) => TONES[kind === "cleared" ? "ok" : severity] ?? INK);
+  let taken = 0;
+  const sides = events.map(({ kind }, i) => {
+    const room = 7 * EVENT_LABELS[kind].length + 10;
+    const side = places[i] - taken > room ? "left" : (places[i + 1] ?? pixels) - places[i] > room ? "right" : null;
+    taken = places[i] + (side === "right" ? room : 0);
+    return side;
+  });
+  return [{
+    yaxis: "y2", mode: "lines", hoverinfo: "skip", line: { color: "#aab3bd", width: 1, dash: "1px,3px" },
+    x: x.flatMap((at) => [at, at, null]), y: x.flatMap(() => [0, height, null]),
+  }, {
+    name: "events", yaxis: "y2", mode: "markers+text", x, y: x.map(() => height), hoverinfo: "text",
+    marker: { symbol: events.map(({ kind }) => (kind === "repair" ? "diamond" : "triangle-down")), size: 8, color: colours },
+    text: events.map(({ kind }, i) => (sides[i] ? EVENT_LABELS[kind] : "")), textfont: { color: colours },
+    textposition: sides.map((side) => `middle ${side ?? "left"}`),
+    hovertext: events.map(({ text }) => text.match(/.{1,50}(\s|$)|.{50}/gs).map(plain).join("<br>")),
+  }];
+}
 
 /** One level over time, against its limits, with the point's events along the top. */
 class TrendFigure extends Figure {
@@ -78,7 +102,7 @@ class TrendFigure extends Figure {
     const limits = Object.keys(LIMIT_LINES).map((name) => [name, this.line(name)]).filter(([, own]) => own);
     const latest = (own) => own[near.findLast((i) => Number.isFinite(own[i]))];
     const next = Math.min(...limits.filter(([name, own]) => name !== "baseline" && latest(own) > highest).map(([, own]) => latest(own)));
-    const reach = Number.isFinite(next) ? next : highest, room = events.length ? 0.16 : 0.08;
+    const reach = Number.isFinite(next) ? next : highest, room = events.length ? 0.2 : 0.08;
     const yaxis = amplitudeAxis(plain(this.unit), [...heights, reach], this.scale, { room });
     if (!this.scale) {
       const lowest = Math.min(0, quantile(heights, 0) ?? 0), span = Math.max(reach - lowest, 1);
@@ -106,23 +130,10 @@ class TrendFigure extends Figure {
     });
     if (this.index !== null) traces.push({ ...at([this.index]), mode: "markers", hoverinfo: "skip", marker: { symbol: "circle-open", size: 14, color: INK } });
 
-    const marked = events.filter(({ time }) => time >= from && time <= to).toReversed();
-    const colours = marked.map(({ severity, kind }) => TONES[kind === "cleared" ? "ok" : severity] ?? INK);
-    taken = -Infinity;
-    traces.push({
-      yaxis: "y2", mode: "lines", hoverinfo: "skip", line: { color: "#aab3bd", width: 1, dash: "1px,3px" },
-      x: marked.flatMap(({ time }) => [clock(time), clock(time), null]), y: marked.flatMap(() => [0, 0.95, null]),
-    }, {
-      name: "events", yaxis: "y2", mode: "markers+text", x: marked.map(({ time }) => clock(time)), y: marked.map(() => 0.95),
-      marker: { symbol: marked.map(({ kind }) => (kind === "repair" ? "diamond" : "triangle-down")), size: 8, color: colours },
-      textposition: "middle left", textfont: { color: colours }, hoverinfo: "text",
-      hovertext: marked.map(({ text }) => text.match(/.{1,50}(\s|$)|.{50}/gs).map(plain).join("<br>")),
-      text: marked.map(({ time, kind }) => {
-        const pixel = (width - 130) * (time - from) / (to - from), fits = pixel - Math.max(taken, 0) > 7 * EVENT_LABELS[kind].length + 10;
-        taken = pixel;
-        return fits ? EVENT_LABELS[kind] : "";
-      }),
-    });
+    for (const [ofAlarm, height] of [[true, 0.96], [false, 0.87]]) {
+      const own = events.filter(({ time, kind }) => time >= from && time <= to && ALARM_EVENTS.includes(kind) === ofAlarm);
+      traces.push(...eventTraces(own.toReversed(), height, (time) => (width - 130) * (time - from) / (to - from), width - 130));
+    }
 
     const shapes = [];
     if (forecast && forecast[0] < to) {

@@ -167,7 +167,7 @@ class SpectrumFigure extends Figure {
     const heightAt = (hz) => own.y[least(own.x, (at) => Math.abs(at - hz))];
     const marks = this.marks.map((mark) => ({
       name: "evidence", mode: "markers+text", x: mark.hz.map((hz) => this.shown(hz)), hoverinfo: "text",
-      y: mark.hz.map((hz) => peaks.find((peak) => Math.abs(peak.hz / hz - 1) < 0.003)?.height ?? heightAt(hz)),
+      y: mark.hz.map((hz) => Math.max(heightAt(hz), ...peaks.filter((peak) => Math.abs(peak.hz / hz - 1) < 0.003).map(({ height }) => height))),
       text: mark.hz.map((_, i) => (i ? "" : plain(mark.label))), textposition: "middle right",
       textfont: { color: TONES.danger, weight: 600, shadow: "auto" },
       hovertext: mark.hz.map((hz) => `${plain(mark.label)}: ${this.place(hz)}`),
@@ -211,7 +211,10 @@ class SpectrumFigure extends Figure {
     const columns = unit.name === "Orders" ? [["Orders", unit.factor], ["Hz", 1]] : [[unit.name, unit.factor], ...(this.shaftHz ? [["Orders", 1 / this.shaftHz]] : [])];
     const cell = (tag, content) => element(tag, { class: "number" }, content);
     const focused = Array.from(this.list.querySelectorAll("button")).indexOf(document.activeElement);
-    const rows = peaks.toSorted((a, b) => b.height - a.height).slice(0, LISTED_PEAKS).map(({ hz, height }) => {
+    // A peak that is drawn within the foot of a taller one is listed only once the plot is zoomed in.
+    const foot = (this.range[1] - this.range[0]) / 200;
+    const distinct = peaks.filter((own) => !peaks.some((other) => other.height > own.height && Math.abs(other.hz - own.hz) < foot));
+    const rows = distinct.sort((a, b) => b.height - a.height).slice(0, LISTED_PEAKS).map(({ hz, height }) => {
       const [first, ...rest] = columns.map(([name, factor]) => (name === "Orders" ? (hz * factor).toFixed(2) : digits(hz * factor, 4)));
       return element("tr", { class: hz === this.cursor ? "picked" : undefined },
         cell("td", button(first, (event) => this.put(hz, event), { class: "link", title: "Put the cursor here" })),

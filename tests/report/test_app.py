@@ -1,0 +1,230 @@
+"""What users do in the app, in a browser against one real server."""
+
+import re
+import shutil
+import subprocess
+import sys
+from urllib.parse import urlencode
+
+import pytest
+
+from faultshot.plant import Plant
+from faultshot.recordings import Recording
+from faultshot.signals.simulator import simulate
+
+expect = pytest.importorskip("playwright.sync_api").expect
+expect.set_options(timeout=30_000)
+
+PHONE = {"viewport": {"width": 390, "height": 800}, "has_touch": True, "is_mobile": True}
+
+
+def reading(fault, day, machine, point="drive end"):
+    signal = simulate(fault, seconds=1, sample_rate=25_600, seed=day).signal
+    return Recording(signal, 25_600, machine=machine, point=point, time=f"2025-03-{day:02} 10:00")
+
+
+def add_machine(plant, name, faults, point="drive end"):
+    plant.describe(name, rpm=1800, bearing="6205", unit="g", interval_days=0)
+    return plant.monitor([reading(f, day, name, point) for day, f in enumerate(faults, 1)], jobs=1)
+
+
+@pytest.fixture(scope="module")
+def plant(tmp_path_factory):
+    plant = Plant(tmp_path_factory.mktemp("app") / "works")
+    add_machine(plant, "pump", ["healthy"] * 10 + ["outer"] * 3)
+    add_machine(plant, "fan", ["healthy"] * 2)
+    return plant
+
+
+@pytest.fixture(scope="module")
+def server(plant):
+    words = [sys.executable, "-m", "faultshot", "serve", plant.folder, "--port=0", "--no-browser"]
+    with subprocess.Popen(words, stdout=subprocess.PIPE, text=True) as app:
+        yield app.stdout.readline().strip().removesuffix("/")
+        app.terminate()
+
+
+@pytest.fixture
+def go(server, visit):
+    return lambda path, options=(), **query: visit(
+        f"{server}{path}?{urlencode(query)}", **dict(options)
+    )
+
+
+def press(page, name):
+    page.get_by_role("button", name=name, exact=True).click()
+
+
+def test_the_overview_leads_with_the_worst_is_searched_and_follows_new_readings(go, plant):
+    page = go("/")
+    first = page.locator("tbody tr").first
+    expect(first).to_contain_text(re.compile("(alert|danger).*pump.*outer race.*eplace", re.DOTALL))
+    expect(first.locator("svg")).to_be_visible()
+    page.keyboard.press("/")
+    page.keyboard.type("mixer")
+    expect(page.get_by_text("No point matches")).to_be_visible()
+    add_machine(plant, "mixer", ["healthy"])
+    expect(page.locator("tbody tr")).to_have_text([re.compile("ok.*mixer", re.DOTALL)])
+    expect(page.get_by_role("searchbox")).to_be_focused()
+
+
+def test_a_reading_opens_from_the_trend_with_its_evidence_baseline_and_sound(go, plant, figure):
+    page = go("/point", {"timezone_id": "America/Denver"}, machine="pump", point="drive end")
+    assert "2025-03-13" in figure(page, ".waterfall").plot.text_content()
+    trend = figure(page, ".trend")
+    assert {"level", "events"} <= set(trend.names())
+    trend.plot.press("ArrowLeft")
+    trend.plot.press("ArrowLeft")
+    assert trend.readout().startswith("2025-03-12 10:00")
+    trend.drag(0.5, 0.999)
+    assert trend.range()[0].startswith("2025-03-07")
+    page.wait_for_timeout(400)
+    page.mouse.click(*trend.spot(0.97))
+    expect(page.locator("h1")).to_have_text("Reading of 2025-03-13 10:00")
+
+    page.get_by_role("button", name="Show in the plot").first.click()
+    envelope = figure(page, "figure.envelope")
+    expect(envelope.plot).to_be_focused()
+    assert envelope.tallest()[0] == pytest.approx(107.5, rel=0.01)
+    assert envelope.names()[0].startswith("baseline")
+    stated = int(re.search(r"(\d+)% deep", page.inner_text(".evidence"))[1])
+    together = re.search(r"Together they are (\d+)%", envelope.root.inner_text())[1]
+    assert int(together) == pytest.approx(stated, abs=1)
+    played = "async audio => { await audio.play(); return audio.duration; }"
+    assert page.locator("audio").evaluate(played) == pytest.approx(1, abs=0.01)
+
+    page.get_by_label("Lay over").select_option(label="2025-03-12 10:00")
+    press(page, "Show")
+    expect(page.locator("figure.envelope .curve")).to_have_text("2025-03-12 10:00")
+    envelope = figure(page, "figure.envelope")
+    opening = envelope.view()
+    envelope.press("Log")
+    assert envelope.scale() == "Log"
+    page.mouse.dblclick(*envelope.spot(0.5), delay=30)
+    assert (envelope.scale(), envelope.view()) == ("Linear", opening)
+    with page.expect_download() as download:
+        envelope.press("Save as PNG")
+    name = "pump-drive-end-2025-03-13-10-00-envelope-spectrum.png"
+    assert download.value.suggested_filename == name
+
+
+def test_each_decision_is_recorded_and_taken_back(go, plant):
+    add_machine(plant, "blower", ["outer"] * 2)
+    page = go("/point", machine="blower", point="drive end")
+    for button, words, kind in [
+        ("Acknowledge", "Order 4711", "acknowledgement"),
+        ("Add a note", "It hums.", "note"),
+        ("Record a repair", "New bearing", "repair"),
+        ("False alarm", None, "confirmation"),
+    ]:
+        page.get_by_role("button", name=button, exact=True).press("Enter")
+        if words:
+            page.keyboard.type(words)
+        page.locator("dialog[open] .primary").press("Enter")
+        expect(page.locator(".done")).to_contain_text(words or "healthy")
+        assert [(e.kind, e.text) for e in plant.events("blower") if e.id] == [
+            (kind, words or "healthy")
+        ]
+        page.locator(".done button").press("Enter")
+        expect(page.locator(".done")).to_have_text("It is taken back.")
+        assert not [event for event in plant.events("blower") if event.id]
+
+    press(page, "Confirm a fault")
+    page.keyboard.type("spalled race\n")
+    expect(page.locator(".done")).to_contain_text("spalled race")
+    page.get_by_role("link", name="Taught").click()
+    page.locator("tr", has_text="spalled race").get_by_role("button").click()
+    expect(page.locator("h1")).to_contain_text("taught nothing")
+
+
+def test_dropped_files_are_asked_about_and_a_bad_one_stops_nothing(go, plant, write, tmp_path):
+    signal = simulate(seconds=1, sample_rate=12_800).signal
+    (tmp_path / "b.csv").write_text("\n".join(map(str, signal)))
+    (tmp_path / "c.wav").write_bytes(b"RIFF broken")
+    files = [write(tmp_path / "a.wav", "healthy", seconds=1), *tmp_path.glob("[bc].*")]
+    page = go("/add")
+    page.get_by_label("Choose files").set_input_files(files)
+    expect(page.locator("tr", has_text="a.wav")).to_contain_text("1 s at 12,800 Hz")
+    expect(page.locator("tr", has_text="c.wav").locator(".problem")).to_be_visible()
+    page.get_by_label("Machine", exact=True).fill("crusher")
+    page.get_by_label("Point of a.wav").fill("top")
+    page.get_by_label("Point of b.csv").fill("side")
+    page.get_by_label("Time of a.wav").fill("2025-04-01T08:30")
+    page.get_by_label("Sample rate").fill("12800")
+    press(page, "Add 2 readings")
+    expect(page.locator("h1")).to_have_text("The readings are added")
+    assert plant.machines()["crusher"] == ["side", "top"]
+    assert f"{plant.point('crusher', 'top').latest:%F %R}" == "2025-04-01 08:30"
+
+    write(tmp_path / "round" / "mill" / "gearbox" / "2025-04-02.wav", "healthy", seconds=1)
+    page.get_by_role("link", name="Add more").click()
+    page.get_by_label("Choose a folder").set_input_files(tmp_path / "round")
+    press(page, "Add 1 reading")
+    expect(page.get_by_role("link", name="mill, gearbox")).to_be_visible()
+
+
+def test_one_file_is_diagnosed_and_not_kept(go, plant, write, tmp_path, figure):
+    page, before = go("/diagnose"), plant.changes()
+    page.get_by_label("Recording").set_input_files(write(tmp_path / "a.wav", "inner", seconds=1))
+    page.get_by_label("Shaft speed").fill("fast")
+    press(page, "Diagnose")
+    expect(page.get_by_role("alert")).to_contain_text("The shaft speed 'fast' is not a number")
+    page.get_by_label("Shaft speed").fill("1800")
+    page.get_by_label("Bearing").fill("6205")
+    press(page, "Diagnose")
+    expect(page.locator(".what").first).to_contain_text("inner race")
+    assert "BPFI" in figure(page, "figure.envelope").plot.text_content()
+    assert plant.changes() == before
+    assert not list(plant.folder.rglob("a.wav"))
+
+
+def test_a_new_machine_shows_its_fault_frequencies_as_it_is_described(go, plant):
+    page = go("/describe")
+    for name, value in {"new_machine": "kiln", "new_point": "roller", "rpm": "600"}.items():
+        page.locator(f"#describe [name={name}]").fill(value)
+    page.get_by_label("Number of blades").fill("7")
+    expect(page.locator("#frequencies tr", has_text="BPF")).to_contain_text("70.0")
+    press(page, "Save")
+    expect(page.locator(".done")).to_contain_text("saved")
+    expect(page.get_by_label("Shaft speed")).to_have_attribute("placeholder", "600")
+    assert plant.described("kiln") == {"rpm": 600, "blades": 7}
+
+
+def test_a_machines_report_and_a_table_are_handed_over(go, figure, tmp_path):
+    page = go("/machine", machine="pump")
+    press(page, "Write a report")
+    page.get_by_role("link", name="Open it").click()
+    expect(page.locator("#summary tbody tr")).to_have_count(1)
+    assert figure(page, "figure.envelope").names()[0].startswith("baseline")
+    page.get_by_role("link", name="to the table").click()
+    expect(page.locator("tr:target")).to_be_in_viewport()
+    if shutil.which("pdftotext"):
+        page.pdf(path=tmp_path / "page.pdf")
+        text = subprocess.check_output(["pdftotext", tmp_path / "page.pdf", "-"], text=True)
+        first, *others, _ = text.split("\f")
+        assert "What needs doing" in first
+        assert others
+        assert all("pump, drive end" in sheet for sheet in others)
+    page = go("/handover")
+    with page.expect_download() as download:
+        page.get_by_role("link", name="All points").click()
+    assert "pump,drive end" in download.value.path().read_text("utf-8-sig")
+
+
+def test_every_screen_fits_a_phone_and_keeps_markup_as_text(go, plant, server, markup, figure):
+    number = add_machine(plant, markup, ["healthy", "outer"], point=markup)[-1].reading
+    plant.describe(markup, type=markup)
+    plant.note(markup, text=markup)
+    confirmed = plant.confirm(markup, label=markup)
+    page, place = go("/", PHONE), urlencode({"machine": markup, "point": markup})
+    paths = ["", "machine", "point", "describe", "add", "diagnose", "taught", "handover", "reading"]
+    for path in paths:
+        page.goto(f"{server}/{path}?{place}&number={number}")
+        assert page.evaluate("document.documentElement.scrollWidth") <= 390, path
+        assert page.locator("main img, a[href='#x']").count() == 0, path
+        assert markup in page.text_content("main") or path == "diagnose", path
+    envelope = figure(page, "figure.envelope")
+    opening = envelope.view()
+    envelope.swipe_up()
+    assert envelope.view() == opening
+    plant.undo(confirmed.id)

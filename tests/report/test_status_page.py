@@ -1,0 +1,76 @@
+import base64
+import re
+from datetime import UTC, datetime, timedelta
+
+import numpy as np
+import pytest
+
+from faultshot.plant import LevelTrend, NotFound, Plant, Trend
+from faultshot.recordings import Recording
+from faultshot.report import status, write_status_report
+from faultshot.report.history import plot_trends
+from faultshot.signals.simulator import simulate
+
+
+@pytest.fixture(scope="module")
+def plant(tmp_path_factory):
+    def reading(machine, day, fault):
+        signal = simulate(fault, seconds=1, sample_rate=25_600, seed=day).signal
+        return Recording(signal, 25_600, machine=machine, time=f"2025-03-{day:02}")
+
+    plant = Plant(tmp_path_factory.mktemp("status") / "works")
+    faults = {"pump": ["healthy"] * 10 + ["outer"] * 2, "old fan": ["healthy"] * 8}
+    readings = [reading(m, day, f) for m, own in faults.items() for day, f in enumerate(own, 1)]
+    plant.monitor(readings, rpm=1800, bearing="6205", unit="g", jobs=1)
+    plant.describe("kiln", "roller")
+    return plant
+
+
+def test_the_page_says_what_to_do_and_unfolds_each_point(plant, tmp_path, visit, figure):
+    write_status_report(tmp_path / "page.html", plant.folder)
+    assert str(plant.folder.parent) not in (tmp_path / "page.html").read_text("utf-8")
+    page = visit(tmp_path / "page.html")
+    assert re.search("Of 3 machines: 1 to (act on|repair)", page.inner_text(".sentence"))
+    assert re.search("pump.*outer race.*eplace", page.inner_text("#summary"), re.DOTALL)
+    assert "kiln, roller" in page.locator("p", has_text="Condition not known").inner_text()
+    assert "baseline" in figure(page, "details[open] figure.acceleration").names()[0]
+    fan = f"#point-{plant.point('old fan').id}"
+    assert page.locator(f"{fan} figure").count() == 0
+    page.locator("p", has_text="Overdue").get_by_role("link", name="old fan").click()
+    assert len(figure(page, f"{fan} .waterfall").names()) == 8
+
+
+def test_a_machines_report_names_no_other(plant, tmp_path):
+    write_status_report(tmp_path / "page.html", plant, machine="Pump")
+    assert "old fan" not in (tmp_path / "page.html").read_text("utf-8")
+    with pytest.raises(NotFound):
+        write_status_report(tmp_path / "page.html", plant, machine="nothing")
+
+
+def test_2000_points_stay_under_30_megabytes(plant, tmp_path, monkeypatch):
+    page, points = tmp_path / "page.html", plant.status()
+    sound, sizes = next(own for own in points if own.machine == "old fan"), []
+    plotted = status._plot(plant, sound, among=2000)
+    monkeypatch.setattr(status, "_plot", lambda *_, among: plotted)
+    for count in (0, 100):
+        monkeypatch.setattr(Plant, "status", lambda *_, own=[sound] * count, progress: own)
+        write_status_report(page, plant)
+        sizes.append(page.stat().st_size)
+    assert sizes[0] + 20 * (sizes[1] - sizes[0]) < 30e6
+
+
+def test_a_thinned_trend_keeps_its_ends_and_each_levels_peak(plant):
+    count, start = 5000, datetime(2025, 1, 1, tzinfo=UTC)
+    values = 1 + np.random.default_rng(0).random((2, count))
+    values[0, 1234], values[1, 4321] = 9, 900
+    unset = [np.full(count, np.nan)] * 4
+    levels = tuple(
+        LevelTrend(name, "g", own, *unset) for name, own in zip("ab", values, strict=True)
+    )
+    times = tuple(start + timedelta(hours=hour) for hour in range(count))
+    same = [(value,) * count for value in ("ok", "diagnosed", True, None)]
+    trend = Trend(tuple(range(count)), times, *same, levels)
+    plotted = plot_trends(plant.point("pump"), trend, [], most=30, link="/")
+    assert len(plotted["readings"]) == 30
+    assert {0, 1234, 4321, count - 1} <= set(plotted["readings"])
+    assert np.frombuffer(base64.b64decode(plotted["levels"][1]["value"]), "<f4").max() == 900
