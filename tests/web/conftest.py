@@ -12,7 +12,7 @@ from faultshot.web import create_app
 class Client(TestClient):
     """Talks to the app in this process, as its own pages do."""
 
-    def send(self, path, **fields):
+    def submit(self, path, **fields):
         """Post a form, and wait for the end of its work."""
         answer = self.post(path, data=fields).json()
         while "job" in answer:
@@ -22,13 +22,13 @@ class Client(TestClient):
 
     def drop(self, files):
         """Upload files by their paths. Returns the batch, and the page on what was read."""
-        batch = self.send("/add/start")["batch"]
+        batch = self.submit("/add/start")["batch"]
         for name, content in files.items():
             self.post("/add/file", params={"batch": batch, "name": name}, content=content)
-        return batch, self.get(self.send("/add/read", batch=batch)["go"]).text
+        return batch, self.get(self.submit("/add/read", batch=batch)["go"]).text
 
     def keep(self, batch, **fields):
-        return self.get(self.send("/add/keep", batch=batch, **fields)["go"]).text
+        return self.get(self.submit("/add/keep", batch=batch, **fields)["go"]).text
 
 
 @pytest.fixture(scope="session")

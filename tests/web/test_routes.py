@@ -1,4 +1,5 @@
 import io
+import json
 import threading
 import tomllib
 
@@ -25,7 +26,8 @@ def test_a_gateway_gets_its_answer_and_may_send_twice(client, plant, wav):
     assert (answer["file"], answer["findings"][0]["fault"]) == ("a.wav", "outer")
     assert answer["time"].startswith("2025-03-01T10:00")
     assert again.json()["reading"] == answer["reading"]
-    assert client.get("/api/status").json() == [point.to_json() for point in plant.status()]
+    printed = json.dumps([point.to_json() for point in plant.status()])
+    assert client.get("/api/status").json() == json.loads(printed)
 
 
 @pytest.mark.parametrize(
@@ -76,7 +78,7 @@ def test_only_what_is_missing_is_asked_and_only_of_the_files_that_lack_it(client
     assert 'name="sample_rate"' not in client.drop({"pump/end/a.wav": wav()})[1]
     batch, page = client.drop({"pump/end/a.wav": wav(), "pump/end/b.csv": text.getvalue()})
     assert 'name="sample_rate"' in page
-    assert "must be from" in client.send("/add/keep", batch=batch, sample_rate="0")["error"]
+    assert "must be from" in client.submit("/add/keep", batch=batch, sample_rate="0")["error"]
     assert "Some readings need more" in client.keep(batch)
     assert "2 new readings" in client.keep(batch, sample_rate="5 kHz")
     rates = {plant.recording(number).sample_rate for number in plant.trend("pump").readings}
@@ -91,15 +93,15 @@ def test_describing_changes_only_what_was_sent(client, plant):
         "limits.velocity = { watch = 4.5 }\n[machines.pump.points.end]\n"
     )
     fields = {"machine": "pump", "power": "", "blades": "6", "velocity.alert": "7.1"}
-    assert "go" in client.send("/describe", **fields)
+    assert "go" in client.submit("/describe", **fields)
     text = plant.files[0].read_text()
     assert "# Ask Kim first." in text
     assert "rpm = 1480  # nameplate" in text
     limits = {"velocity": {"watch": 4.5, "alert": 7.1}}
     expected = {"rpm": 1480, "blades": 6, "limits": limits, "points": {"end": {}}}
     assert tomllib.loads(text)["machines"]["pump"] == expected
-    assert "The shaft speed" in client.send("/describe", machine="pump", rpm="fast")["error"]
-    assert "already" in client.send("/describe", new_machine="PUMP", new_point="x")["error"]
+    assert "The shaft speed" in client.submit("/describe", machine="pump", rpm="fast")["error"]
+    assert "already" in client.submit("/describe", new_machine="PUMP", new_point="x")["error"]
     assert plant.files[0].read_text() == text
 
 
@@ -159,8 +161,8 @@ def test_a_plant_is_made_and_opened_only_in_the_starting_folder(tmp_path, connec
     client = connect(None)
     assert client.get("/").url.path == "/start"
     assert client.get("/api/status").status_code == 409
-    assert "exists" in client.send("/start", name="letters")["error"]
-    assert "error" in client.send("/start", open="..")
-    assert client.send("/start", name="../North works") == {"go": "/"}
+    assert "exists" in client.submit("/start", name="letters")["error"]
+    assert "error" in client.submit("/start", open="..")
+    assert client.submit("/start", name="../North works") == {"go": "/"}
     assert "no readings yet" in client.get("/").text
     assert [path.name for path in tmp_path.iterdir()] == ["home"]

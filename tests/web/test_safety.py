@@ -128,9 +128,9 @@ def test_nothing_outside_is_read_through_a_manifest_or_a_column(client, plant, w
     for column in ("bearing_table", "within", "scheduler"):
         query = {"name": "a.wav", "machine": "m", column: str(tmp_path / "private.csv")}
         assert client.post("/api/readings", params=query, content=wav()).status_code == 400
-    client.send("/describe", new_machine="m", new_point="p", bearing_table="../private.csv")
+    client.submit("/describe", new_machine="m", new_point="p", bearing_table="../private.csv")
     assert "private" not in plant.files[0].read_text()
-    assert "error" in client.send("/start", name="elsewhere")
+    assert "error" in client.submit("/start", name="elsewhere")
 
 
 def test_large_uploads_are_refused_and_leave_nothing(client, plant, wav, monkeypatch):
