@@ -60,7 +60,12 @@ def detect(summary: Summary) -> Detection:
     if known and not findings:
         parts = listing([PARTS[fault] for fault in known])
         text = f"No band's envelope shows a deep family of lines at the orders of the {parts}."
-        evidence = (Evidence("no lines", text, {"faults": list(known)}),)
+        if faint:
+            text += (
+                f" Faint ones show at that of the {listing([PARTS[fault] for fault in faint])}, as "
+                "they do on many sound bearings. Only a trend tells whether they grow."
+            )
+        evidence = (Evidence("no lines", text, {"faults": list(known), "faint": list(faint)}),)
     return Detection(tuple(findings), evidence, (blind,) if blind else (), blind, None, strengths)
 
 
