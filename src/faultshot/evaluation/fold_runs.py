@@ -72,12 +72,13 @@ def _embed(plan: Plan, trained: Sequence[int]) -> tuple[Frontend, dict[int, _Emb
     frontend = fit_frontend(materials, plan.recipe, plan.layout, plan.channels, plan.budget)
     embedded = {}
     for place, own in plan.materials.items():
+        wholes = [frontend.embed(block) for block in own.blocks]
         blocks = [
-            (observe(frontend, block, found), found, (part.start, part.start + part.seconds))
-            for block, found in zip(own.blocks, own.detections, strict=True)
+            (observe(frontend, block, found, whole), found, (part.start, part.start + part.seconds))
+            for block, found, whole in zip(own.blocks, own.detections, wholes, strict=True)
             for part in [block.recording]
         ]
-        example = make_example(own, frontend, embeddings=[seen.embedded for seen, _, _ in blocks])
+        example = make_example(own, frontend, embeddings=wholes)
         embedded[place] = _Embedded(replace(example, excerpt=None), blocks)
     return frontend, embedded
 

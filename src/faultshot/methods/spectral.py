@@ -18,22 +18,23 @@ from faultshot.signals.spectra import rebin
 SHORTEST_SECONDS = 0.1
 """The shortest capture that wireless sensors make, and the shortest default window."""
 WEIGHTS = {
-    "shape": 1.5,
-    "resonances 1": 1.7,
-    "resonances 2": 1.8,
-    "resonances 4": 3.3,
-    "resonances 8": 1.6,
-    "resonances 16": 1.0,
-    "power": 0.4,
-    "lines": 1.2,
-    "coupling": 1.4,
-    "orders": 1.7,
-    "envelope": 0.5,
-    "envelope lines": 1.7,
+    "shape": 2.0,
+    "resonances 1": 1.8,
+    "resonances 2": 1.9,
+    "resonances 4": 2.8,
+    "resonances 8": 2.2,
+    "resonances 16": 0.3,
+    "quiet spectrum": 0.3,
+    "power": 0.6,
+    "lines": 1.3,
+    "coupling": 1.2,
+    "orders": 1.4,
+    "envelope": 0.2,
+    "envelope lines": 1.8,
     "envelope shape": 0.7,
 }
-"""The starting weight of each view, from a softmax regression on five public rigs. With any one
-rig left out, most move by less than a third. Their sum sets how sharp the probabilities are."""
+"""The starting weight of each view, from a softmax regression on phm2009, hit, cwru, uestc and adi,
+rounded up from 0. Their sum sets how sharp the probabilities are with one condition labelled."""
 
 
 @dataclass(frozen=True)
@@ -62,9 +63,9 @@ class SpectralEncoder:
 
     def views(self, features: FloatArray, band: float) -> list[View]:
         parts, share = self.parts(features), measured.USABLE_BAND * band
-        floor, lines = (
+        floor, lines, quiet = (
             own[:, : fft.prev_fast_len(max(8, int(share * own.shape[1])), real=True)]
-            for own in (parts["floor"], parts["lines"])
+            for own in (parts["floor"], parts["lines"], parts["quiet"])
         )
         power = rebin(np.exp(lines), np.linspace(0, lines.shape[1], lines.shape[1] // 6 + 2))
         coupling = _centred(
@@ -72,6 +73,7 @@ class SpectralEncoder:
         )
         curves = {
             **_floor_views(floor),
+            "quiet spectrum": detail(quiet, 4),
             "power": _centred(np.log(power)),
             "lines": detail(lines, 32),
             "coupling": coupling / (np.linalg.norm(coupling, axis=1, keepdims=True) + 1e-9),

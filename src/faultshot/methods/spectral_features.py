@@ -63,9 +63,8 @@ def blurs(curves: FloatArray, widths: Sequence[float]) -> FloatArray:
 
     As products of DCTs, all widths together cost less than one wide `gaussian_filter1d`.
     """
-    angles = np.arange(curves.shape[-1]) * np.pi / curves.shape[-1]
-    gains = np.exp(-np.minimum(np.outer(widths, angles) ** 2 / 2, 30)).astype(np.float32)
-    blurred: FloatArray = fft.idct(fft.dct(curves)[..., None, :] * gains)
+    gains = _blur_gains(curves.shape[-1], tuple(widths))
+    blurred: FloatArray = fft.idct(fft.dct(curves)[..., None, :] * gains, overwrite_x=True)
     return np.moveaxis(blurred, -2, 0)
 
 
@@ -97,6 +96,13 @@ def measure(
             rhythm = _rhythm(envelopes[rows], sample_rate / window, rotation)
             tracked[rows] = np.hstack([orders, rhythm.reshape(len(orders), -1)])
     return np.hstack([floor, lines, *_short_time(windows), tracked], dtype=np.float32)
+
+
+@lru_cache(maxsize=64)
+def _blur_gains(bins: int, widths: tuple[float, ...]) -> FloatArray:
+    angles = np.arange(bins) * np.pi / bins
+    gains: FloatArray = np.exp(-np.minimum(np.outer(widths, angles) ** 2 / 2, 30))
+    return gains.astype(np.float32)
 
 
 def _frame(window: int) -> int:

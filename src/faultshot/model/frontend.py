@@ -22,6 +22,8 @@ from faultshot.signals.windows import spread, standardise, window_starts
 
 CLIP_SECONDS = 0.25
 """Short windows are averaged into clips of this length, which hold several turns of most shafts."""
+ENOUGH_WINDOWS = 4
+"""Of a block with more long windows, a diagnosis takes every other one, which halves its cost."""
 SAME_RATE = 1e-4
 """Rates that differ by less are one rate, rounded in two ways."""
 NEARLY_ALL = 0.95
@@ -77,11 +79,16 @@ class Frontend:
         """Windows in a clip."""
         return max(1, round(CLIP_SECONDS / self.layout.seconds))
 
-    def embed(self, block: Block) -> Embedded:
+    def stride(self, block: Block) -> int:
+        """A diagnosis embeds every `stride`th window. The detectors still see all of the block."""
+        windows = round(length_at(block, self.layout) / self.layout.window)
+        return 2 if self.clip == 1 and windows > ENOUGH_WINDOWS else 1
+
+    def embed(self, block: Block, stride: int = 1) -> Embedded:
         """The embeddings of a block that holds a window. One of under half a clip has no clips."""
         layout = self.layout
         signal = convert(block, layout)
-        starts = window_starts(signal.shape[-1], layout.window)
+        starts = window_starts(signal.shape[-1], layout.window)[::stride]
         rotations = None
         if block.rotation and not layout.rpm:
             times = starts / layout.sample_rate

@@ -6,6 +6,7 @@ views pass over gain and over much that changes with speed, so these signs are l
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 
 from faultshot.findings import PARTS, SURE, SUSPECT
 from faultshot.machine.units import parse_unit
@@ -13,6 +14,7 @@ from faultshot.model.conditions import nearest_in_speed
 from faultshot.model.examples import Example
 from faultshot.model.fingerprint import Fingerprint
 from faultshot.model.frontend import Embedded
+from faultshot.model.repeats import ENVELOPE_RISE
 from faultshot.model.signs import MOST_SMOOTH_KURTOSIS, Signs
 
 LOUD = 2.5
@@ -20,12 +22,16 @@ LOUD = 2.5
 QUIET = 0.1
 """A ratio of RMS levels, under which the machine stands or the sensor is off."""
 KURTOSIS_RATIO = 1.7
-"""Impacts lift the kurtosis by this ratio. Chosen on phm2009, hit, cwru and uestc."""
+"""Impacts lift the kurtosis by this ratio, times the square of any ratio of speeds. Chosen on
+phm2009, hit, cwru and uestc, and checked on adi."""
 TONE_SHARE, TONE_RATIO = 0.4, 4
 """A new tone holds the first share of the power, with the second times the odds that it has in the
 examples. Chosen on the same four rigs."""
+CLEAR_LINE = 8
+"""In dB over noise. The highest envelope line of noise in a second reaches about 6."""
 LINE_GROWTH = 0.2
 """The strength of faint lines varies by less between recordings of one bearing, on hit and cwru."""
+_motion = lru_cache(maxsize=32)(parse_unit)
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,12 +45,14 @@ class Observation:
     """The share of the model's frequencies that it holds."""
     condition: str | None
     rpm: float | None
+    strikes: tuple[float, ...]
+    """The orders of its findings `bearing`."""
 
 
 def new_finding(seen: Observation, examples: Sequence[Example]) -> str | None:
     """A finding that only comes and goes withholds nothing: it must be firm, or a part's lines."""
     for fault, firm in seen.signs.findings.items():
-        if firm and not any(_may_have(example, fault) for example in examples):
+        if firm and not any(_may_have(example, fault, seen) for example in examples):
             name = f"a fault of the {PARTS[fault]}" if fault in PARTS else f"the finding '{fault}'"
             return f"it has {name}, which those examples lack."
     if any(strength >= SURE for e in examples for strength in e.signs.lines.values()):
@@ -67,10 +75,12 @@ def new_level(seen: Observation, examples: Sequence[Example]) -> str | None:
 
 
 def new_impacts(seen: Observation, examples: Sequence[Example]) -> str | None:
-    """Where the examples have impacts too, their kurtosis says little: it changes with speed."""
+    """Kurtosis changes much with speed, and says little where the examples have impacts too."""
+    gaps = [max(seen.rpm / e.rpm, e.rpm / seen.rpm) for e in examples if e.rpm and seen.rpm]
+    ratio = KURTOSIS_RATIO * min(gaps, default=1) ** 2
     for channel, own in enumerate(seen.signs.kurtoses):
         most = max(example.signs.kurtoses[channel] for example in examples)
-        if most <= MOST_SMOOTH_KURTOSIS < own and own > KURTOSIS_RATIO * most:
+        if most <= MOST_SMOOTH_KURTOSIS < own and own > ratio * most:
             return (
                 f"it has impacts that those examples lack: a kurtosis of {own:.1f} against "
                 f"{most:.1f}. It may be a fault that was never enrolled, or knocks on the sensor."
@@ -105,7 +115,7 @@ def level_ratios(
     for channel, (level, unit) in enumerate(zip(seen.signs.levels, seen.signs.units, strict=True)):
         usual = []
         for example in nearest:
-            own, theirs = parse_unit(unit), parse_unit(example.signs.units[channel])
+            own, theirs = _motion(unit), _motion(example.signs.units[channel])
             if own and theirs and own.quantity == theirs.quantity:
                 factor = theirs.millimetres / own.millimetres
             elif (own and theirs) or known_units:
@@ -119,15 +129,23 @@ def level_ratios(
     return ratios
 
 
-def _may_have(example: Example, fault: str) -> bool:
+def _may_have(example: Example, fault: str, seen: Observation) -> bool:
     """Whether an example has this finding, or a bearing's fault that could not be named."""
     signs = example.signs
     if fault not in (*PARTS, "bearing"):
         return fault in signs.findings
     found = {*signs.findings, *(part for part, own in signs.lines.items() if own >= SUSPECT)}
-    if fault == "bearing" and found & PARTS.keys():
+    if fault == "bearing" and (found & PARTS.keys() or _has_strikes(example, seen)):
         return True
     return fault in found or _is_unexamined(example)
+
+
+def _has_strikes(example: Example, seen: Observation) -> bool:
+    """Whether the example has the lines too, although they were too faint there to report."""
+    pairs = [
+        (example.fingerprint.envelope_at(o), seen.fingerprint.envelope_at(o)) for o in seen.strikes
+    ]
+    return bool(pairs) and all(old > max(CLEAR_LINE, new - ENVELOPE_RISE) for old, new in pairs)
 
 
 def _is_unexamined(example: Example) -> bool:

@@ -15,6 +15,10 @@ from faultshot.model.view_weights import fit_weights, softmax
 CALIBRATED_SHARE = 0.5
 """A calibrated embedding keeps this share of its similarity to its label at another speed. Chosen
 on hit, cwru and uestc, where 0.33 let a quarter of an unseen fault's clips pass as known."""
+TRIED_SHARPNESS, TRIED_CAUTION = 1.6, 0.99
+"""With conditions held out, the odds of curves are sharper by the first number at a novelty of 0,
+and lose the second share at 1. The final head knows one condition more than the held-out ones, and
+its mistakes lie near its limits. Chosen on phm2009, hit, cwru and uestc, and checked on adi."""
 EMBEDDING_CAUTION = 0.5
 """An uncalibrated network's odds lose this share of their sharpness at a novelty of 1: it was
 trained on the enrolled rows, so it is least reliable away from them. Chosen on phm2009 and hit."""
@@ -47,6 +51,7 @@ class Head:
     far_limits: Limits
     caution: float
     """The share of the weights that is lost at a novelty of 1."""
+    far_caution: float
 
     def score(self, points: Sequence[FloatArray], *, far: bool = False) -> Scores:
         """Pool the rows of one recording, by the mean of their distances."""
@@ -54,7 +59,7 @@ class Head:
         weights = self.far_weights if far else self.weights
         fused = each @ weights / weights.sum()
         novelty = (self.far_limits if far else self.limits).novelty(each, int(fused.argmin()))
-        sharpness = weights.sum() * (1 - self.caution * novelty)
+        sharpness = weights.sum() * (1 - (self.far_caution if far else self.caution) * novelty)
         return Scores(softmax(-sharpness * np.log(fused + NEAREST)), novelty)
 
     def place(self, views: Sequence[View]) -> list[FloatArray]:
@@ -109,8 +114,10 @@ def fit_head(views: Sequence[View], origins: Origins) -> Head:
         limits = far = untried_limits(weights, len(groups), held)
     spaces = _fit_spaces(views, origins, everything)
     far_weights = prior * min(1, weights.sum() / prior.sum())
-    caution = 0 if by_cosine else EMBEDDING_CAUTION
-    return Head(spaces, weights, far_weights, limits, far, caution)
+    caution = far_caution = 0 if by_cosine else EMBEDDING_CAUTION
+    if views[0].is_curve and strict:
+        weights, caution = TRIED_SHARPNESS * weights, TRIED_CAUTION
+    return Head(spaces, weights, far_weights, limits, far, caution, far_caution)
 
 
 def _by_cosine(view: View, origins: Origins) -> bool:

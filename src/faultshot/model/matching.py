@@ -27,9 +27,14 @@ UNRELATED = 0.3
 NOT_FINITE = "The model gives numbers that are not finite for it. Train the model again."
 
 
-def observe(frontend: Frontend, block: Measurement, detection: Detection) -> Observation:
-    """Embed and summarise a block that fits the frontend."""
-    embedded, recording = frontend.embed(block), block.recording
+def observe(
+    frontend: Frontend, block: Measurement, detection: Detection, whole: Embedded | None = None
+) -> Observation:
+    """Embed and summarise a block that fits the frontend. Pass its `whole` embedding if known."""
+    recording, stride = block.recording, frontend.stride(block)
+    embedded = (
+        replace(whole, clips=whole.clips[::stride]) if whole else frontend.embed(block, stride)
+    )
     return Observation(
         embedded,
         frontend.fingerprint([block], [embedded]),
@@ -37,7 +42,17 @@ def observe(frontend: Frontend, block: Measurement, detection: Detection) -> Obs
         frontend.band(recording),
         recording.condition,
         block.rpm,
+        _strikes(detection, block.rpm),
     )
+
+
+def _strikes(detection: Detection, rpm: float | None) -> tuple[float, ...]:
+    """The order of each bearing fault that was found, but whose part could not be named."""
+    unnamed = (
+        item for own in detection.findings if own.fault == "bearing" for item in own.evidence
+    )
+    lines = (item.values.get("frequencies") for item in unnamed)
+    return tuple(60 * hertz[0] / rpm for hertz in lines if hertz and rpm)
 
 
 @dataclass(frozen=True)
@@ -118,8 +133,8 @@ class Matcher:
         unlike = UNLIKE_ALL
         if ranking.unmatched is not None:
             unlike = reporting.why_unmatched(support, seen, ranking.unmatched)
-        similarity = support.machine_similarity(seen.fingerprint, seen.band)
-        foreign = similarity < SAME_MACHINE and not (ranking.changes <= 1).any()
+        similarity = ranking.likeness.machine_similarity
+        foreign = similarity < SAME_MACHINE and not (ranking.likeness.changes <= 1).any()
         if foreign and similarity < UNRELATED and not self.recipe.network:
             scores = replace(scores, novelty=max(scores.novelty, FAMILIAR))
         judgement = by_views(scores, support, unlike)

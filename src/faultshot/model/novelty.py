@@ -14,11 +14,11 @@ from faultshot.arrays import FloatArray, IntArray
 # All are similarities or shares of one, chosen on phm2009, hit, cwru and uestc, and checked on adi.
 SAME_RECORDING = 0.85
 """The usual similarity of two windows of one recording. It is assumed where there is only one."""
-UNTRIED_SHARE = 0.25
+UNTRIED_SHARE = 0.22
 """Of the similarity within a recording, a label keeps this much at a new speed or load."""
-TRIED_SHARES = (0.4, 0.75)
+TRIED_SHARES = (0.3, 0.76)
 """The bounds on the share of a similarity that was measured across conditions or specimens."""
-DEVIATIONS = 3
+DEVIATIONS = 4.5
 """Between those bounds, the limit lies this many standard deviations below that similarity."""
 CHANCE = 0.15
 """Unrelated signals reach this similarity, so no limit asks for less."""
@@ -82,7 +82,7 @@ def tried_limits(prior: FloatArray, groups: IntArray, held: HeldOut) -> Limits:
     typical = held.typical(count)
     departures = held.distances - typical[held.labels]
     variances = np.average(departures**2, weights=held.weights, axis=0) + 1e-9
-    weights = prior / (variances + 0.3 * variances.mean())
+    weights = prior / (variances + 0.1 * variances.mean())
     weights /= weights.sum()
     similarity = (1 - typical @ weights).clip(0.1, 1)
     scatter = np.average(

@@ -14,6 +14,7 @@ from faultshot.model.guards import Observation
 from faultshot.model.head import Scores
 from faultshot.model.judgement import CONFIDENT, FAMILIAR
 from faultshot.model.novelty import novelty
+from faultshot.model.repeats import Likeness
 from faultshot.model.support import SupportSet
 
 MOST_LONE_LABELS = 2
@@ -26,8 +27,7 @@ class Ranking:
     """What the examples say about one block, before fault lines and guards."""
 
     scores: Scores
-    changes: FloatArray
-    """(labels,): `SupportSet.changes`."""
+    likeness: Likeness
     unmatched: int | None
     """The nearest label, if it can be given only to a repeat of its examples and this is none."""
     compared: BoolArray
@@ -38,12 +38,13 @@ class Ranking:
 
 def rank(support: SupportSet, seen: Observation) -> Ranking:
     """A label that would win by its speed alone, or for lack of rivals, needs a repeat."""
-    changes = support.changes(seen.fingerprint, seen.band)
+    likeness = support.repeats.compare(seen.fingerprint, seen.band)
+    changes = likeness.changes
     comparison = support.conditions.comparison(seen.condition, seen.rpm)
     favoured = comparison.favoured | (len(support.labels) == 1)
-    ranking = _by_head(support, seen, changes, comparison.compared)
+    ranking = _by_head(support, seen, likeness, comparison.compared)
     if (changes <= 1).any() and not comparison.compared.all():
-        whole = _by_head(support, seen, changes, np.ones_like(comparison.compared))
+        whole = _by_head(support, seen, likeness, np.ones_like(comparison.compared))
         if changes[whole.scores.best] <= 1:
             return _unless_contradicted(whole, ranking)
 
@@ -77,7 +78,7 @@ def _lacks_rivals(support: SupportSet, seen: Observation, label: int) -> bool:
 
 
 def _by_head(
-    support: SupportSet, seen: Observation, changes: FloatArray, compared: BoolArray
+    support: SupportSet, seen: Observation, likeness: Likeness, compared: BoolArray
 ) -> Ranking:
     scope, views = support.look(seen.embedded, seen.band)
     fitted = support.fitted(replace(scope, left_out=frozenset(np.flatnonzero(~compared).tolist())))
@@ -85,4 +86,4 @@ def _by_head(
     far = views[0].is_curve and support.conditions.is_far(seen.rpm, compared)
     point = fitted.head.joined([own.mean(axis=0) for own in points])
     distances = np.square(fitted.points - point).sum(axis=1) / 2
-    return Ranking(fitted.head.score(points, far=far), changes, None, compared, distances)
+    return Ranking(fitted.head.score(points, far=far), likeness, None, compared, distances)

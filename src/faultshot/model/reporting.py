@@ -64,7 +64,7 @@ def findings(
         text = f"It is less like the sound examples than like {names}."
         return (Finding("change", False, "watch", "machine", text, _FIND_THE_CAUSE),)
     here = support.conditions.at(seen.condition, seen.rpm) & sound[support.owners]
-    if here.any() and (change := float(np.fmin.reduce(ranking.changes[sound]))) > 1:
+    if here.any() and (change := float(np.fmin.reduce(ranking.likeness.changes[sound]))) > 1:
         text = "The spectrum has changed from the sound examples of this speed."
         return (Finding("change", False, "watch", "machine", text, _FIND_THE_CAUSE, change),)
     return ()

@@ -12,19 +12,11 @@ from faultshot.methods.views import View
 from faultshot.model.conditions import SAME_LOAD, Conditions, nearest_in_speed, numbered
 from faultshot.model.examples import Example
 from faultshot.model.fault_lines import LinePatterns
-from faultshot.model.fingerprint import Fingerprint
 from faultshot.model.folds import Origins
 from faultshot.model.frontend import Embedded, Frontend
 from faultshot.model.head import Head, fit_head
+from faultshot.model.repeats import Repeats
 
-LEAST_CHANGE = 0.6
-"""A recording repeats an example if its fine detail is within this many dB RMS. On phm2009, 95% of
-repeats lie within 0.52 and every fault beyond 0.7; on hit, cwru and uestc faults lie beyond 2.7."""
-CHANGE_SPREADS = (1.5, 3)
-"""Where a label's examples of one condition differ more, its limit is the first number times their
-difference, up to the second times `LEAST_CHANGE`, which still catches those bearing faults."""
-MOST_RISES = (9, 11)
-"""Nor may a tone or an envelope line rise by more dB. Repeats on five rigs reach 8 and 10."""
 MOST_HEADS = 6
 """Heads that are kept. Recordings at many speeds can each need their own."""
 
@@ -92,24 +84,12 @@ class SupportSet:
         sound = [self.examples[n] for n in np.flatnonzero(self.sound[self.owners])]
         return sorted(nearest_in_speed(sound, rpm), key=lambda e: -e.signs.levels[0])
 
-    def changes(self, fingerprint: Fingerprint, band: float) -> FloatArray:
-        """(labels,): the change from the label's nearest example, as a multiple of its limit.
-
-        Up to 1, the recording repeats that example. It is NaN where that cannot be told.
-        """
-        changes = np.full(len(self.labels), np.nan)
-        for example, label in zip(self.examples, self.owners, strict=True):
-            if fingerprint.is_known and example.fingerprint.is_known:
-                change = fingerprint.change(example.fingerprint, band) / self._change_limits[label]
-                rises = np.divide(fingerprint.rise(example.fingerprint, band), MOST_RISES)
-                changes[label] = np.fmin(changes[label], max(change, *rises))
-        return changes
-
-    def machine_similarity(self, fingerprint: Fingerprint, band: float) -> float:
-        """From -1 to 1, to the nearest example. It is 1 where that cannot be told."""
-        known = [e.fingerprint for e in self.examples if e.fingerprint.is_known]
-        each = (fingerprint.machine_similarity(own, band) for own in known)
-        return max(each, default=1) if fingerprint.is_known else 1
+    @cached_property
+    def repeats(self) -> Repeats:
+        names = numbered([e.condition for e in self.examples])
+        near = np.array([self.conditions.at(e.condition, e.rpm, SAME_LOAD) for e in self.examples])
+        alike = near & (names[:, None] == names)
+        return Repeats([e.fingerprint for e in self.examples], self.owners, alike)
 
     @cached_property
     def plain(self) -> BoolArray:
@@ -151,19 +131,3 @@ class SupportSet:
     @cached_property
     def _means(self) -> FloatArray:
         return np.stack([e.embedded.clips.mean(axis=0) for e in self.examples])
-
-    @cached_property
-    def _change_limits(self) -> FloatArray:
-        """(labels,): in dB, from how far examples of the same speed and load lie apart."""
-        apart: list[list[float]] = [[0] for _ in self.labels]
-        known = np.array([e.fingerprint.is_known for e in self.examples])
-        names = numbered([e.condition for e in self.examples])
-        for n in np.flatnonzero(known):
-            own, label = self.examples[n], self.owners[n]
-            alike = self.conditions.at(own.condition, own.rpm, SAME_LOAD) & (names == names[n])
-            others = [e.fingerprint for e in self.of(label, alike & known) if e is not own]
-            if others:
-                apart[label].append(min(map(own.fingerprint.change, others)))
-        times, most = CHANGE_SPREADS
-        usual = np.array([np.quantile(own, 0.75) for own in apart])
-        return np.clip(times * usual, LEAST_CHANGE, most * LEAST_CHANGE)
