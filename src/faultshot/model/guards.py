@@ -4,9 +4,10 @@ A fault that was never enrolled is still nearest to some label, and often to the
 views pass over gain and over much that changes with speed, so these signs are looked at apart.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
+from typing import Literal
 
 from faultshot.findings import PARTS, SURE, SUSPECT
 from faultshot.machine.units import parse_unit
@@ -29,7 +30,7 @@ TONE_SHARE, TONE_RATIO = 0.4, 4
 examples. Chosen on the same four rigs."""
 CLEAR_LINE = 8
 """In dB over noise. The highest envelope line of noise in a second reaches about 6."""
-LINE_GROWTH = 0.2
+LINE_GROWTH = 0.25
 """The strength of faint lines varies by less between recordings of one bearing, on hit and cwru."""
 _motion = lru_cache(maxsize=32)(parse_unit)
 
@@ -50,16 +51,22 @@ class Observation:
 
 
 def new_finding(seen: Observation, examples: Sequence[Example]) -> str | None:
-    """A finding that only comes and goes withholds nothing: it must be firm, or a part's lines."""
+    """A finding that only comes and goes withholds nothing: it must be firm."""
     for fault, firm in seen.signs.findings.items():
         if firm and not any(_may_have(example, fault, seen) for example in examples):
             name = f"a fault of the {PARTS[fault]}" if fault in PARTS else f"the finding '{fault}'"
             return f"it has {name}, which those examples lack."
+    return None
+
+
+def grown_lines(seen: Observation, examples: Sequence[Example]) -> str | None:
+    """Sound bearings show faint lines too, so these count only against the examples' own."""
     if any(strength >= SURE for e in examples for strength in e.signs.lines.values()):
         return None
+    growth = LINE_GROWTH * _speed_allowance(seen, examples)
     for part, strength in seen.signs.lines.items():
         known = [e.signs.lines.get(part, 0) for e in examples if not _is_unexamined(e)]
-        if known and strength >= max(SUSPECT, max(known) + LINE_GROWTH):
+        if known and strength >= max(SUSPECT, max(known) + growth):
             return f"it has stronger lines of the {PARTS[part]}, which may be an early fault."
     return None
 
@@ -76,8 +83,7 @@ def new_level(seen: Observation, examples: Sequence[Example]) -> str | None:
 
 def new_impacts(seen: Observation, examples: Sequence[Example]) -> str | None:
     """Kurtosis changes much with speed, and says little where the examples have impacts too."""
-    gaps = [max(seen.rpm / e.rpm, e.rpm / seen.rpm) for e in examples if e.rpm and seen.rpm]
-    ratio = KURTOSIS_RATIO * min(gaps, default=1) ** 2
+    ratio = KURTOSIS_RATIO * _speed_allowance(seen, examples)
     for channel, own in enumerate(seen.signs.kurtoses):
         most = max(example.signs.kurtoses[channel] for example in examples)
         if most <= MOST_SMOOTH_KURTOSIS < own and own > ratio * most:
@@ -100,8 +106,15 @@ def new_tone(seen: Observation, examples: Sequence[Example]) -> str | None:
 
 
 Guard = Callable[[Observation, Sequence[Example]], str | None]
-GUARDS: tuple[Guard, ...] = (new_finding, new_level, new_impacts, new_tone)
-"""Each takes a label's examples, and ends the sentence "It is nearest to that label, but"."""
+"""It takes a label's examples, and ends the sentence "It is nearest to that label, but"."""
+Basis = Literal["views", "lines", "no lines"]
+"""What named the label: the views, sure fault lines, or their absence on another machine."""
+GUARDS: Mapping[Basis, tuple[Guard, ...]] = {
+    "views": (new_finding, grown_lines, new_level, new_impacts, new_tone),
+    "lines": (new_finding,),
+    "no lines": (new_level, new_impacts, new_tone),
+}
+"""Another part or machine has its own faint lines and, with a fault, its own level and impacts."""
 
 
 def level_ratios(
@@ -127,6 +140,12 @@ def level_ratios(
         if usual:
             ratios.append(level / (min(max(level, min(usual)), max(usual)) or level or 1))
     return ratios
+
+
+def _speed_allowance(seen: Observation, examples: Sequence[Example]) -> float:
+    """From 1 up: the square of the ratio between the speed and the examples' nearest one."""
+    gaps = [max(seen.rpm / e.rpm, e.rpm / seen.rpm) for e in examples if e.rpm and seen.rpm]
+    return min(gaps, default=1) ** 2
 
 
 def _may_have(example: Example, fault: str, seen: Observation) -> bool:

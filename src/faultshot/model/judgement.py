@@ -1,13 +1,14 @@
 """From probabilities, novelty and fault lines to a verdict, or to the reason for giving none."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from faultshot.arrays import FloatArray
-from faultshot.findings import PARTS, SURE, SUSPECT, Evidence, Status, listing
+from faultshot.findings import PARTS, SURE, Evidence, Status, listing
+from faultshot.model.guards import Basis
 from faultshot.model.head import Scores
+from faultshot.model.signs import Signs
 from faultshot.model.support import SupportSet
 
 CONFIDENT = 0.8
@@ -31,8 +32,7 @@ class Judgement:
     scores: Scores
     reason: str | None = None
     evidence: tuple[Evidence, ...] = ()
-    by_lines: bool = False
-    """Whether sure fault lines named the label. Those hold on any part and any machine."""
+    basis: Basis = "views"
 
     def withheld(self, reason: str) -> "Judgement":
         """With no verdict. A lone label has no rival to be torn between."""
@@ -52,7 +52,7 @@ def by_views(scores: Scores, support: SupportSet, unlike: str = UNLIKE_ALL) -> J
 def by_lines(
     scores: Scores,
     support: SupportSet,
-    lines: Mapping[str, float],
+    signs: Signs,
     *,
     foreign: bool,
     unlike: str = UNLIKE_ALL,
@@ -61,16 +61,22 @@ def by_lines(
 
     A `foreign` recording is from another machine than the examples.
     """
-    patterns, viewed = support.patterns, scores.probabilities
-    likelihoods, fits, ties = patterns.likelihoods(lines), patterns.fits(lines), patterns.ties()
+    patterns, viewed, lines = support.patterns, scores.probabilities, signs.lines
+    fits, ties = patterns.fits(lines), patterns.ties()
     sure = [part for part, strength in lines.items() if strength >= SURE]
-    familiar = scores.novelty < FAMILIAR
+    # Another machine can sound like a fault by chance, but then it lacks that fault's lines.
+    mistaken = foreign and patterns.showing[scores.best] and not sure
+    familiar = scores.novelty < FAMILIAR and not mistaken
+    likelihoods = patterns.likelihoods(lines)
+    # Where some example of a label had this pattern, its rarity is no strong objection.
+    possible = np.where(fits, np.maximum(likelihoods, 0.5), likelihoods)
     if familiar and fits[scores.best]:
-        # Where some example of a label had this pattern, its rarity is no strong objection.
-        odds = viewed * np.where(fits, np.maximum(likelihoods, 0.5), likelihoods)
+        odds = viewed * possible
         agreed = by_views(Scores(odds / odds.sum(), scores.novelty), support)
-        return replace(agreed, by_lines=bool(sure and patterns.showing[agreed.scores.best]))
+        return replace(agreed, basis="lines") if sure and patterns.showing[scores.best] else agreed
 
+    if sure:
+        likelihoods, ties = possible, ties & (fits[:, None] == fits)
     odds = (viewed if familiar else viewed**_FLATTEN) + 1e-300
     odds = likelihoods * odds / (ties @ odds)
     named = Scores(odds / odds.sum(), min(scores.novelty, FAMILIAR / 2))
@@ -90,15 +96,17 @@ def by_lines(
         reason = f"It shows {_shown(sure)}. It could be {listing(tied, 'or')}."
         return Judgement("uncertain", named, reason, overruled)
     if sure:
-        return replace(by_views(named, support), evidence=(*overruled, *evidence), by_lines=True)
+        return replace(by_views(named, support), evidence=(*overruled, *evidence), basis="lines")
     if familiar:
         # Lines can be lost in noise, so their absence overrules nothing.
         both = Scores(0.6 * named.probabilities + 0.4 * viewed, scores.novelty)
         return Judgement("uncertain", both, disagreement, overruled)
     # On the examples' own machine, a novel signal without lines is a new kind of fault.
     alone = len(tied) == 1 and len(support.labels) > 1 and support.plain[named.best]
-    if alone and foreign and max(lines.values()) < SUSPECT:
-        return replace(by_views(named, support), evidence=evidence)
+    if alone and foreign and not signs.findings:
+        odds = patterns.likelihoods(dict.fromkeys(lines, 0))
+        named = replace(named, probabilities=odds / odds.sum())
+        return replace(by_views(named, support), evidence=evidence, basis="no lines")
     return Judgement("unknown", replace(named, novelty=scores.novelty), unlike)
 
 

@@ -12,7 +12,7 @@ from faultshot.methods.views import NetworkViews
 from faultshot.model import explanation, reporting
 from faultshot.model.alignment import aligned
 from faultshot.model.frontend import LEAST_BAND, NEARLY_ALL, Embedded, Frontend, why_unfit
-from faultshot.model.guards import GUARDS, Observation, new_finding
+from faultshot.model.guards import GUARDS, Observation
 from faultshot.model.judgement import FAMILIAR, UNLIKE_ALL, Judgement, by_lines, by_views
 from faultshot.model.ranking import Ranking, rank
 from faultshot.model.signs import Signs
@@ -105,8 +105,7 @@ class Matcher:
             return ModelAnswer("unusable", reason=NOT_FINITE)
         label = support.labels[scores.best]
         if judgement.status == "diagnosed":
-            # Another part or machine with the same fault lines has its own level and impacts.
-            guards = [new_finding] if judgement.by_lines else GUARDS
+            guards = GUARDS[judgement.basis]
             examples = support.of(scores.best, ranking.compared)
             if lacking := next(filter(None, (guard(seen, examples) for guard in guards)), None):
                 judgement = judgement.withheld(f"It is nearest to '{label}', but {lacking}")
@@ -142,7 +141,7 @@ class Matcher:
             return self._by_own_classifier(seen.embedded, judgement)
         decisive = getattr(self.recipe.own, "lines", False) and not (foreign and borrowed_bearing)
         if decisive and lines and support.patterns.known.any():
-            return by_lines(scores, support, lines, foreign=foreign, unlike=unlike)
+            return by_lines(scores, support, seen.signs, foreign=foreign, unlike=unlike)
         return judgement
 
     def _by_own_classifier(self, embedded: Embedded, shared: Judgement) -> Judgement:
