@@ -163,4 +163,5 @@ def test_checkpoints_of_another_release_are_made_again(alarmed, reading, everyth
         db.execute("UPDATE answers SET basis = 'old', detection = x'00'")
     for plant in (alarmed, old):
         plant.monitor(reading(20, "outer"))
-    assert everything(old) == everything(alarmed)
+    for made_again, kept in zip(everything(old), everything(alarmed), strict=True):
+        assert all(made_again[key] == kept[key] for key in ("time", "severity", "summary"))

@@ -1,6 +1,5 @@
 """Reading and measuring one file for a plant. It runs in a worker, and needs no database."""
 
-import hashlib
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 
@@ -13,7 +12,7 @@ from faultshot.diagnosis.timeline import combine
 from faultshot.errors import InputError
 from faultshot.parallel import one_blas_thread
 from faultshot.physics.detectors import detect
-from faultshot.plant.encoding import detection_to_bytes, setup_to_text
+from faultshot.plant.encoding import detection_to_bytes, digest_of, setup_to_text
 from faultshot.plant.names import storable
 from faultshot.plant.stored import Facts, checksum, waveform_bytes
 from faultshot.recordings import Entry
@@ -88,14 +87,19 @@ def _measure(given: Entry, defaults: Setup) -> Measured:
 
 def _digests(selection: Selection, spans: list[range]) -> tuple[str, str]:
     tracks = [channel.track for channel in selection.channels]
-    digest, opening = hashlib.sha256(), None
+    sums, opening = [0] * len(tracks), None
     for span in spans:
         with np.errstate(over="ignore"):
-            samples = np.stack(selection.survey.contents.read(tracks, span), axis=1, dtype="<f4")
-        if span is spans[0] and len(np.unique(first := samples[:_OPENING_SAMPLES])) > _FEW_VALUES:
-            opening = hashlib.sha256(first.data)
-        digest.update(samples.data)
-    return digest.hexdigest()[:32], (opening or digest).hexdigest()[:16]
+            rows = [
+                np.ascontiguousarray(row, "<f4")
+                for row in selection.survey.contents.read(tracks, span)
+            ]
+        sums = [checksum(row, before) for row, before in zip(rows, sums, strict=True)]
+        if span is spans[0] and len(np.unique(first := rows[0][:_OPENING_SAMPLES])) > _FEW_VALUES:
+            opening = digest_of(first.tobytes())
+    # Checksums will do, because a digest need only differ from those of its point and time.
+    digest = digest_of(len(selection.span), sums)
+    return digest[:16], (opening or digest)[:16]
 
 
 def _worst_block(selection: Selection, spans: list[range]) -> tuple[Diagnosis, range]:

@@ -15,7 +15,7 @@ from faultshot.parallel import Workers
 from faultshot.plant import decisions, editing, monitoring, notify, points, queries
 from faultshot.plant.condition import status_of
 from faultshot.plant.database import FILE_NAME as DATABASE_NAME
-from faultshot.plant.database import Database
+from faultshot.plant.database import Database, NotFound
 from faultshot.plant.names import checked_name, lookalikes, name_key
 from faultshot.plant.records import Answer, Event, Overview, PointStatus, Trend
 from faultshot.plant.refreshing import followed_settings, refresh
@@ -281,14 +281,19 @@ class Plant:
             if reading is None:
                 reading = decisions.reading_at(db, row, self._time(time))
             number = decisions.confirm(db, row, reading, label)
-        return self._decision(number)
+            event = queries.decision(db, number)
+        # Only now is it known whether it makes an example. Another user may have replaced it.
+        with suppress(NotFound), self._database.reading() as db:
+            return queries.decision(db, number)
+        return event
 
     def acknowledge(self, machine: str, point: str | None = None, *, note: str = "") -> Event:
         """Say that a point's alarm is known. It comes back if things get worse."""
         self.refresh()
         with self._changing() as db:
-            number = decisions.acknowledge(db, points.find(db, machine, point), note)
-        return self._decision(number)
+            return queries.decision(
+                db, decisions.acknowledge(db, points.find(db, machine, point), note)
+            )
 
     def note(
         self, machine: str, point: str | None = None, *, text: str, time: object = None
@@ -297,8 +302,9 @@ class Plant:
         if not text.strip():
             raise UsageError("The note is empty. Set `text`.")
         with self._changing() as db:
-            number = decisions.record(db, "note", machine, point, self._time(time), text)
-        return self._decision(number)
+            return queries.decision(
+                db, decisions.record(db, "note", machine, point, self._time(time), text)
+            )
 
     def repair(
         self, machine: str, point: str | None = None, *, time: object = None, note: str = ""
@@ -308,8 +314,9 @@ class Plant:
         It ends the alarm and starts a new baseline. The history stays.
         """
         with self._changing() as db:
-            number = decisions.record(db, "repair", machine, point, self._time(time), note)
-        return self._decision(number)
+            return queries.decision(
+                db, decisions.record(db, "repair", machine, point, self._time(time), note)
+            )
 
     def undo(self, number: int) -> Event:
         """Take back the decision whose `id` this is, and return it."""
@@ -351,10 +358,6 @@ class Plant:
         with self._database.writing() as db:
             yield db
         self.refresh()
-
-    def _decision(self, number: int) -> Event:
-        with self._database.reading() as db:
-            return queries.decision(db, number)
 
     def _time(self, time: object) -> datetime | None:
         day_first = read_settings(self._settings_path).day_first

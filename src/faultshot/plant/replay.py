@@ -163,8 +163,10 @@ class _Replay:
             return _neighbours(self.db, self.point, row["time"])
 
         def earlier(time: float) -> Measurement | None:
-            query = "SELECT id FROM readings WHERE point = ? AND time = ? ORDER BY digest"
-            found = self.db.execute(query, (self.point["id"], round(time * SECOND))).fetchone()
+            found = self.db.execute(
+                "SELECT id FROM readings WHERE point = ? AND time = ? AND usable ORDER BY digest",
+                (self.point["id"], round(time * SECOND)),
+            ).fetchone()
             return Stored(self.db, found[0]).measurement() if found else None
 
         try:

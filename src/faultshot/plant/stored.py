@@ -205,5 +205,5 @@ def waveform_bytes(recording: Recording) -> bytes:
     return bytes(save({n: np.ascontiguousarray(a) for n, a in arrays.items() if a is not None}))
 
 
-def checksum(signal: FloatArray) -> int:
-    return zlib.crc32(np.ascontiguousarray(signal).data)
+def checksum(signal: FloatArray, before: int = 0) -> int:
+    return zlib.crc32(np.ascontiguousarray(signal).data, before)
