@@ -69,6 +69,7 @@ def _show_round(folder: Path, *, seed: int) -> None:
     ranked = zip(entries, written.truth, answers, strict=True)
     for entry, truth, answer in sorted(ranked, key=lambda own: -own[2].rank):
         said = answer.findings[0].text if answer.findings else answer.reason or "Nothing found."
+        said = said.partition(". ")[0].removesuffix(".") + "."  # The report has the rest.
         rows.add_row(text(Path(entry.file).stem), truth, severity_cell(answer.severity), text(said))
     show(text("\nOne reading of each machine, with no model and no labels", "bold"), rows)
     report = folder / "round.html"

@@ -96,7 +96,8 @@ def build_example(folder: str | os.PathLike[str], *, progress: Progress = silent
         raise UsageError(f"{folder} exists and is not an empty folder. Name a new one.")
     machines = {
         own.name: own.columns
-        | {"unit": "g", "points": {point.name: {"bearing": point.bearing} for point in own.points}}
+        | {"foundation": "rigid", "unit": "g"}
+        | {"points": {point.name: {"bearing": point.bearing} for point in own.points}}
         for own in _MACHINES
     }
     write_atomically(
