@@ -22,6 +22,8 @@ SOON = 10
 """That is within this many times the readings that it took to clear."""
 WORSE = 6.0
 """An alarm is worse, at the same severity, once a finding has risen by this many more dB."""
+MOST_SEVERITIES = 12
+"""A finding keeps the worst severity of its last 3 readings, and of up to this many as it ages."""
 MOST_TRACKS = 12
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 
@@ -52,8 +54,9 @@ class Track:
     severities: tuple[Severity, ...]
     """Of the last few sightings. The worst stands, so that a level at its limit does not flap."""
     trend: Trend
+    second_hand: bool = False
     told: float | None = None
-    """Its level when users last heard of it, or acknowledged it."""
+    """Its level when a user last acknowledged it."""
 
     @property
     def lasts(self) -> bool:
@@ -215,8 +218,18 @@ def _key(finding: Finding) -> tuple[str, str]:
 
 def _extended(track: Track | None, time: float, seen: Sighting) -> Track:
     track = track or Track(seen.finding, seen.proof, time, 0, 0, (), Trend())
-    earlier = () if seen.second_hand else track.severities[1 - LASTING :]
+    remembered = min(max(LASTING, track.count // 4), MOST_SEVERITIES)
+    earlier = () if seen.second_hand else track.severities[1 - remembered :]
     severities, trend = (*earlier, seen.finding.severity), track.trend.extended(time, seen.level)
+    count = track.count + 1
     return Track(
-        seen.finding, seen.proof, track.since, track.count + 1, 0, severities, trend, track.told
+        seen.finding,
+        seen.proof,
+        track.since,
+        count,
+        0,
+        severities,
+        trend,
+        seen.second_hand,
+        track.told,
     )

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from faultshot.analysis.summary import Summary
-from faultshot.analysis.zones import Overall
+from faultshot.analysis.zones import BAND, Overall
 from faultshot.findings import SEVERITIES, Evidence, Finding, Severity
 from faultshot.plant.judging.baseline import MOST_LIMIT
 from faultshot.plant.judging.comparison import Comparison
@@ -96,7 +96,7 @@ def _rise(summary: Summary, seen: Comparison, limit: float) -> tuple[str, Eviden
         "band": [round(low, 1), round(high, 1)],
         "channel": seen.channel + 1,
         "spectrum": "velocity"
-        if high <= SHAFT_HZ and summary.motions[seen.channel]
+        if high <= BAND[1] and summary.motions[seen.channel]
         else "acceleration",
         "baseline_readings": len(seen.baseline),
     }

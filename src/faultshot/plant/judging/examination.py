@@ -24,6 +24,7 @@ from faultshot.plant.judging.weighing import (
     with_known,
     with_risen,
 )
+from faultshot.signals.lines import CLEAR
 
 _KNOCK, _LOOSE = "a knock", "a loose sensor"
 _ONLY_CHANGES = (
@@ -60,8 +61,11 @@ def examine(
 ) -> Examination:
     summary, detection = reading.summary, reading.detection
     overall, rises = measure_overall(summary), line_rises(summary, seen)
-    levels = levels_of(summary, own, seen, overall, limits, line_rise=float(rises.max(initial=0)))
-    knock, loose = why_knocked(summary, seen), why_loose(seen) if seen else None
+    line_rise = float(rises[summary.envelope_lines.prominence > CLEAR].max(initial=0))
+    levels = levels_of(summary, own, seen, overall, limits, line_rise=line_rise)
+    rhythmic = any(own.confirmed and rests_on_impacts(own) for own in detection.findings)
+    knock = None if rhythmic else why_knocked(summary, seen)
+    loose = why_loose(seen) if seen else None
     # A knock that comes back is a sign of a fault.
     doubt = None if reading.label else loose or (None if state.noticed(_KNOCK) else knock)
     noticed = [finding.fault for finding in detection.findings]

@@ -9,8 +9,13 @@ from faultshot.plant.judging.trend import Trend, duration
 
 SIGNIFICANT, LEAST_GROWTH = 4, 3
 """A trend is established from this many standard errors of its slope, and this many dB."""
-SOONER, LATER = 4, 3
+STALLED = 0.5
+"""A rise has stalled when its later half has less than this share of the whole slope."""
 FURTHEST = 3
+"""A line is not followed for longer than this many times its own length."""
+SOONER, LATER, PLATEAU = 8, 3, 2
+"""The range runs from an eighth of the time that the line gives to three times it, and at least to
+twice the trend's age. Bearings fail abruptly, or stay damaged for long. Chosen on ims and femto."""
 
 
 @dataclass(frozen=True)
@@ -46,17 +51,22 @@ def forecast_of(margins: Mapping[str, Trend]) -> Forecast | None:
 
 
 def _forecast(margins: Trend) -> Forecast | None:
-    line = margins.line()
-    if not line or line.level >= 0 or line.slope * line.span < LEAST_GROWTH:
+    whole, now = margins.line(), margins.points[-1][0]
+    if (
+        not whole
+        or whole.slope * whole.span < LEAST_GROWTH
+        or whole.slope < SIGNIFICANT * whole.error
+    ):
         return None
-    if line.slope < SIGNIFICANT * line.error:
+    line = margins.line(now - whole.span / 2) or whole
+    if line.slope < max(STALLED * whole.slope, SIGNIFICANT / 2 * line.error):
         return None
     left = -line.level / line.slope
-    if left > FURTHEST * line.span:
+    if not 0 < left < FURTHEST * whole.span:
         return None
-    now, soonest, latest = margins.points[-1][0], left / SOONER, left * LATER
+    soonest, latest = left / SOONER, max(LATER * left, PLATEAU * whole.span)
     text = (
-        f"If the trend holds, it reaches danger in {duration(soonest)} to {duration(latest)}. "
-        "A bearing can also fail with no more warning."
+        f"At this rate it reaches danger in about {duration(left)}. Rates change, so expect it in "
+        f"{duration(soonest)} to {duration(latest)}."
     )
     return Forecast(now + soonest, now + latest, text)

@@ -12,7 +12,6 @@ from faultshot.plant.judging.changes import rise_limits
 from faultshot.plant.judging.comparison import Comparison
 from faultshot.plant.judging.features import OVERALL, VELOCITY, Features
 from faultshot.plant.judging.limits import Level, Limits, severity_by
-from faultshot.plant.judging.strikes import LINE_RISE
 
 _ACTIONS = {"watch": "soon", "alert": "at the next chance", "danger": "now"}
 
@@ -56,7 +55,7 @@ def levels_of(
         }
         levels.append(Level("velocity", "mm/s", value, usual(value, row, VELOCITY), **steps))
     levels.append(Level("rise", "dB", seen.rise if seen else 0, 0, **rise_limits(seen, limits)))
-    levels.append(Level("envelope lines", "dB", line_rise, 0, alert=LINE_RISE))
+    levels.append(Level("envelope lines", "dB", line_rise, 0))
     if seen and seen.shape is not None:
         levels.append(Level("shape change", "% of limit", 100 * seen.shape, watch=100))
     return tuple(levels)

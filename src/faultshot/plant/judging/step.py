@@ -87,6 +87,7 @@ def judge(
     answer = condition = decide(reading.file, known)
     if alarm and alarm.findings != findings:
         condition = decide(reading.file, replace(known, findings=alarm.findings))
+    own_fault = any(not track.second_hand for track in watch.tracks)
     return Step(
         answer,
         PointState(baselines, watch, recent, margins, reading.time),
@@ -94,5 +95,5 @@ def judge(
         event,
         found.levels,
         seen.baseline.typical_time if seen and seen.same_speed else None,
-        forecast_of(margins) if alarm and alarm.severity != "danger" else None,
+        forecast_of(margins) if alarm and own_fault and alarm.severity != "danger" else None,
     )

@@ -4,15 +4,20 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
 
-from faultshot.analysis.measurement import Measurement
+import numpy as np
+
+from faultshot.analysis.measurement import Measurement, measure
+from faultshot.arrays import FloatArray
 from faultshot.errors import InputError
-from faultshot.findings import Detection, Evidence
+from faultshot.findings import PARTS, Detection, Evidence
 from faultshot.labels import is_healthy
 from faultshot.model.examples import Example
 from faultshot.model.frontend import LEAST_BAND, why_unfit
 from faultshot.model.guards import GUARDS
 from faultshot.model.in_memory import example_from_bytes, example_of, example_to_bytes, matcher_of
 from faultshot.model.matching import Matcher, observe
+from faultshot.plant.judging.baseline import LEAST_LIMIT
+from faultshot.plant.judging.features import BANDS, features_of
 from faultshot.plant.judging.reading import Reading
 from faultshot.recordings import label_key
 
@@ -98,7 +103,15 @@ def recognise(
         likeness < LIKE or chance < LIKELY or any(guard(seen, examples) for guard in GUARDS)
     ):
         return None
-    repeats = support.changes(seen.fingerprint, seen.band)[support.labels.index(label)] <= 1
+    changes = support.changes(seen.fingerprint, seen.band)
+    repeats = changes[support.labels.index(label)] <= 1 and any(
+        _has_levels_of(reading, lesson) for lesson in used if lesson.label == label
+    )
+    # The head hardly sees a shaft's tones, so a fault that is known by them must show them.
+    lacking = set.intersection(
+        *({f for f, firm in e.signs.findings.items() if firm} for e in examples)
+    )
+    lacking -= {*PARTS, "bearing", "level", *(own.fault for own in reading.detection.findings)}
     machines = tuple(sorted({lesson.machine for lesson in used if lesson.label == label}))
     values = {"label": label, "probability": round(chance, 3), "novelty": round(answer.novelty, 3)}
     readings = f"{len(examples)} confirmed reading{'s' * (len(examples) > 1)}"
@@ -106,7 +119,7 @@ def recognise(
     fact = Evidence(
         "taught", f"{text} {answer.reason or ''}".strip(), values | {"machines": list(machines)}
     )
-    return Match(label, bool(answer.verdict), bool(repeats), machines, fact)
+    return Match(label, bool(answer.verdict) and not lacking, bool(repeats), machines, fact)
 
 
 @lru_cache(maxsize=128)
@@ -118,6 +131,21 @@ def _example(lesson: Lesson) -> Example:
 @lru_cache(maxsize=4)
 def _matcher(lessons: tuple[Lesson, ...]) -> Matcher:
     return matcher_of(list(map(_example, lessons)), sound={_SOUND})
+
+
+def _has_levels_of(reading: Reading, lesson: Lesson) -> bool:
+    """Whether no band differs from the lesson's by as much as a change, whatever the gain."""
+    if (theirs := _levels(lesson)) is None:
+        return False
+    apart = (features_of(reading.summary).levels - theirs)[:, :BANDS]
+    apart = apart[~np.isnan(apart)]
+    return bool(apart.size and np.abs(apart - np.median(apart)).max() < LEAST_LIMIT)
+
+
+@lru_cache(maxsize=128)
+def _levels(lesson: Lesson) -> FloatArray | None:
+    excerpt = _example(lesson).excerpt
+    return features_of(measure(excerpt.recording).summary).levels if excerpt else None
 
 
 def _sound_example(reading: Reading, time: float) -> Example | None:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 MOST_POINTS = 24
-FEWEST_POINTS = 5
+FEWEST_POINTS = 4
 """A line through fewer readings says nothing of its own error."""
 DAY = 86_400
 _UNITS = (

@@ -81,7 +81,7 @@ def _usual(state: PointState, fault: str) -> float:
 
 def rests_on_impacts(finding: Finding) -> bool:
     spectra = {item.values["spectrum"] for item in finding.evidence if "spectrum" in item.values}
-    return spectra == {"envelope"}
+    return "envelope" in spectra
 
 
 def with_risen(findings: Sequence[Finding], risen: Sequence[Finding]) -> list[Finding]:
@@ -121,17 +121,17 @@ def with_known(findings: Sequence[Finding], watch: Watch) -> list[Finding]:
 def with_change(
     findings: Sequence[Finding], change: Finding | None, seen: Comparison | None
 ) -> list[Finding]:
-    """The findings and the change. A new confirmed fault that explains it takes its severity."""
+    """The findings and the change. A fault that explains it takes its severity."""
     if not (change and seen):
         return list(findings)
-    high = change.evidence[0].values.get("spectrum") != "velocity"
-    causes = (
-        own
-        for own in worst_first(findings)
-        if own.confirmed
-        and own.fault != "level"
-        and (rests_on_impacts(own) or own.fault in PARTS) >= high
-    )
+    low = change.evidence[0].values.get("spectrum") == "velocity"
+
+    def explains(own: Finding) -> bool:
+        if low and any(item.values.get("spectrum") == "velocity" for item in own.evidence):
+            return own.fault != "level"
+        return own.confirmed and (rests_on_impacts(own) or own.fault in PARTS)
+
+    causes = filter(explains, worst_first(findings))
     if (cause := next(causes, None)) is None:
         return [*findings, replace(change, confirmed=change.confirmed and not findings)]
     merged = replace(cause, evidence=(*cause.evidence, *change.evidence))
