@@ -16,6 +16,8 @@ from faultshot.plant.judging.features import (
     OVERALL,
     VELOCITY,
     Features,
+    band_levels,
+    gains_of,
 )
 from faultshot.signals.demodulation import LOWEST_ORDER, USUAL_SHAFT_HZ
 
@@ -35,6 +37,8 @@ DRIFTING = 15
 KNOCK_CREST, KNOCK_SECONDS = 12, 0.004
 """A knock's peak is this many times the RMS, and twice the baseline's ratio. All that is near that
 peak lasts less than this time, whereas the many impacts of a fault add up to more."""
+LONGEST_KNOCK = 0.04
+"""In seconds. If what has risen over the baseline goes on for longer, a knock is not all of it."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -145,6 +149,8 @@ def why_knocked(summary: Summary, seen: Comparison | None) -> str | None:
         return None
     if seen and not seen.baseline.shapes.size and seen.rises[:, OVERALL].max() > MOST_LIMIT:
         return None  # A few turns cannot tell so hard a blow from a part that is breaking up.
+    if seen and _loud_seconds(summary, seen) > LONGEST_KNOCK:
+        return None
     if seen:
         least = np.maximum(least, 2 * np.median(seen.baseline.crests, axis=0))
     # The sum of fourth powers, over that of the peak, counts the samples that are near the peak.
@@ -155,3 +161,24 @@ def why_knocked(summary: Summary, seen: Comparison | None) -> str | None:
         f"It holds a single peak of {crests.max():.0f} times its RMS, as from a knock. Measure "
         "again. If the peak comes back, it will be reported."
     )
+
+
+def _loud_seconds(summary: Summary, seen: Comparison) -> float:
+    """For how long the demodulated bands that have doubled are louder than in the baseline.
+
+    A burst adds its height times its length to the mean envelope, and its height squared times its
+    length to the power. The two give its length.
+    """
+    bands, longest = summary.bands, 0.0
+    if not seen.same_speed or len(bands.level) != len(seen.baseline.carriers):
+        return 0
+    means, usual = (
+        10 ** (own.astype(float) / 20) for own in (band_levels(summary), seen.baseline.carriers)
+    )
+    for row in np.flatnonzero(~bands.whitened & (means > usual)):
+        rms = (summary.band_rms(bands.low[row], bands.high[row]) * gains_of(summary))[
+            bands.channel[row]
+        ]
+        if (excess := 2 * rms**2 - usual[row] ** 2) > 3 * usual[row] ** 2:
+            longest = max(longest, summary.seconds * (means[row] - usual[row]) ** 2 / excess)
+    return longest
