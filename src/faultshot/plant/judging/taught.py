@@ -6,8 +6,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from faultshot.analysis.measurement import Measurement, measure
-from faultshot.arrays import FloatArray
+from faultshot.analysis.measurement import Measurement
 from faultshot.errors import InputError
 from faultshot.findings import PARTS, Detection, Evidence
 from faultshot.labels import is_healthy
@@ -16,8 +15,7 @@ from faultshot.model.frontend import LEAST_BAND, why_unfit
 from faultshot.model.guards import GUARDS
 from faultshot.model.in_memory import example_from_bytes, example_of, example_to_bytes, matcher_of
 from faultshot.model.matching import Matcher, observe
-from faultshot.plant.judging.baseline import LEAST_LIMIT
-from faultshot.plant.judging.features import BANDS, features_of
+from faultshot.model.repeats import Repeats
 from faultshot.plant.judging.reading import Reading
 from faultshot.recordings import label_key
 
@@ -97,16 +95,15 @@ def recognise(
     if label not in faults:
         return None
     examples = [example for example in support.examples if example.label == label]
-    likeness = max(seen.fingerprint.machine_similarity(e.fingerprint, seen.band) for e in examples)
-    chance = answer.probabilities[label]
+    owners, alike = np.zeros(len(examples), int), np.zeros((len(examples),) * 2, bool)
+    prints = Repeats([example.fingerprint for example in examples], owners, alike)
+    likeness, chance = prints.compare(seen.fingerprint, seen.band), answer.probabilities[label]
     if not answer.verdict and (
-        likeness < LIKE or chance < LIKELY or any(guard(seen, examples) for guard in GUARDS)
+        likeness.machine_similarity < LIKE
+        or chance < LIKELY
+        or any(guard(seen, examples) for guard in GUARDS["views"])
     ):
         return None
-    changes = support.changes(seen.fingerprint, seen.band)
-    repeats = changes[support.labels.index(label)] <= 1 and any(
-        _has_levels_of(reading, lesson) for lesson in used if lesson.label == label
-    )
     # The head hardly sees a shaft's tones, so a fault that is known by them must show them.
     lacking = set.intersection(
         *({f for f, firm in e.signs.findings.items() if firm} for e in examples)
@@ -119,7 +116,9 @@ def recognise(
     fact = Evidence(
         "taught", f"{text} {answer.reason or ''}".strip(), values | {"machines": list(machines)}
     )
-    return Match(label, bool(answer.verdict) and not lacking, bool(repeats), machines, fact)
+    return Match(
+        label, bool(answer.verdict) and not lacking, bool(likeness.changes[0] <= 1), machines, fact
+    )
 
 
 @lru_cache(maxsize=128)
@@ -131,21 +130,6 @@ def _example(lesson: Lesson) -> Example:
 @lru_cache(maxsize=4)
 def _matcher(lessons: tuple[Lesson, ...]) -> Matcher:
     return matcher_of(list(map(_example, lessons)), sound={_SOUND})
-
-
-def _has_levels_of(reading: Reading, lesson: Lesson) -> bool:
-    """Whether no band differs from the lesson's by as much as a change, whatever the gain."""
-    if (theirs := _levels(lesson)) is None:
-        return False
-    apart = (features_of(reading.summary).levels - theirs)[:, :BANDS]
-    apart = apart[~np.isnan(apart)]
-    return bool(apart.size and np.abs(apart - np.median(apart)).max() < LEAST_LIMIT)
-
-
-@lru_cache(maxsize=128)
-def _levels(lesson: Lesson) -> FloatArray | None:
-    excerpt = _example(lesson).excerpt
-    return features_of(measure(excerpt.recording).summary).levels if excerpt else None
 
 
 def _sound_example(reading: Reading, time: float) -> Example | None:
