@@ -94,7 +94,9 @@ def simulate_machine(
     rpm, load = columns["rpm"] * random.normal(1, 0.002), random.lognormal(0, 0.05)
     gears = [int(count) for count in columns["teeth"].split(",")] if "teeth" in columns else []
     # A sound machine's tones in mm/s RMS, by their order.
-    velocities = {1: 0.8, 2: 0.25, 3: 0.1} | {columns.get("blades", 4): 0.3 * ("blades" in columns)}
+    velocities = {1: 0.8, 2: 0.25, 3: 0.1}
+    if blades := columns.get("blades"):
+        velocities |= {blades: 0.7, 2 * blades: 0.2, 3 * blades: 0.06}
     in_g = load * np.sqrt(2) * 2 * np.pi * rpm / 60 / 9806.65
     teeth, driven_teeth = gears or (0, 0)
     return simulate(
