@@ -61,9 +61,7 @@ class LinePatterns:
     def fits(self, lines: Mapping[str, float]) -> BoolArray:
         """(labels,): whether some example of the label showed such lines."""
         seen = _row(lines)
-        # Faint lines may have grown, unless the sure ones are what marks another label.
-        needed = np.where((self.usual >= SURE).any(axis=0), SURE, SUSPECT)
-        gained = (seen >= SURE) & (self.examples < needed)
+        gained = (seen >= SURE) & (self.examples < SURE)
         lost = (seen < SUSPECT) & (self.examples >= SURE)
         fitting = np.isfinite(self.examples).any(axis=1) & ~(gained | lost).any(axis=1)
         return np.isin(np.arange(len(self.usual)), self.owners[fitting]) | ~self.known

@@ -153,7 +153,7 @@ def _may_have(example: Example, fault: str, seen: Observation) -> bool:
     signs = example.signs
     if fault not in (*PARTS, "bearing"):
         return fault in signs.findings
-    found = {*signs.findings, *(part for part, own in signs.lines.items() if own >= SUSPECT)}
+    found = {*signs.findings, *(part for part, own in signs.lines.items() if own >= SURE)}
     if fault == "bearing" and (found & PARTS.keys() or _has_strikes(example, seen)):
         return True
     return fault in found or _is_unexamined(example)

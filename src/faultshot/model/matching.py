@@ -48,11 +48,9 @@ def observe(
 
 def _strikes(detection: Detection, rpm: float | None) -> tuple[float, ...]:
     """The order of each bearing fault that was found, but whose part could not be named."""
-    unnamed = (
-        item for own in detection.findings if own.fault == "bearing" for item in own.evidence
-    )
-    lines = (item.values.get("frequencies") for item in unnamed)
-    return tuple(60 * hertz[0] / rpm for hertz in lines if hertz and rpm)
+    unnamed = (own for own in detection.findings if own.fault == "bearing")
+    rates = (fact.values.get("frequency") for own in unnamed for fact in own.evidence)
+    return tuple(60 * hertz / rpm for hertz in rates if hertz and rpm)
 
 
 @dataclass(frozen=True)
