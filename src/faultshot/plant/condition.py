@@ -23,6 +23,8 @@ _GRACE = DAY
 """No point is overdue sooner, because a time with no zone may be up to 14 hours off."""
 _RECENT = 30
 """The readings that give a point's sparkline and its usual interval."""
+_PLAIN_LEVELS = {"velocity": 2, "acceleration": 1, "overall": 1}
+"""A sparkline shows a level that is over its limit, if any is, and these before the others."""
 _UNKNOWN_RANK = 0.3
 """As `Diagnosis.rank`: a point that nothing is known of comes before those that are `ok`."""
 _LAST_FORECAST = 7_000_000_000
@@ -138,12 +140,14 @@ def _sparkline(recent: Sequence[Row]) -> list[Any]:
     if not each:
         return ["", "", []]
 
-    def nearness(level: list[Any]) -> float:
+    def telling(level: list[Any]) -> tuple[bool, bool, float]:
         own = dict(zip(LEVEL_FIELDS, level, strict=True))
         limit = own["watch"] or own["alert"] or own["danger"]
-        return float(own["value"] / limit) if limit and own["value"] else 0
+        excess = own["value"] / limit if limit and own["value"] else 0
+        plain = _PLAIN_LEVELS.get(own["name"], 0)
+        return excess >= 1, excess >= 1 and own["name"] != "shape change", plain
 
-    name, unit, *_ = max(each[0], key=nearness)
+    name, unit, *_ = max(each[0], key=telling)
     values = [own[2] for levels in each for own in levels if own[:2] == [name, unit]]
     return [name, unit, [value for value in reversed(values) if value is not None]]
 

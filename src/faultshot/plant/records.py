@@ -47,7 +47,7 @@ class Forecast:
 
 @dataclass(frozen=True)
 class Sparkline:
-    """The last values, oldest first, of the level that is nearest to its limits."""
+    """The last values, oldest first, of a level that is over its limit, or else the velocity."""
 
     name: str = ""
     unit: str = ""
