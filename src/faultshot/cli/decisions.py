@@ -133,7 +133,9 @@ def remove(
     point: Point = None,
     time: Annotated[str | None, typer.Option(metavar="DATE", help="Which reading.")] = None,
     reading: Reading = None,
-    everything: Annotated[bool, typer.Option("--all", help="All readings of the point.")] = False,
+    everything: Annotated[
+        bool, typer.Option("--everything", help="All readings of the point.")
+    ] = False,
 ) -> None:
     """Delete a reading that was added to the wrong place. This cannot be taken back."""
     plant = _open(folder)

@@ -11,7 +11,7 @@ from rich.text import Text
 from faultshot.atomic import write_atomically
 from faultshot.cli import options
 from faultshot.cli.answers import severity_cell
-from faultshot.cli.terminal import counted, print_json, progress, say, show, table, text, with_flags
+from faultshot.cli.terminal import counted, print_json, progress, say, show, table, text
 from faultshot.errors import FaultshotWarning, UsageError
 
 if TYPE_CHECKING:
@@ -67,6 +67,7 @@ def status(
 
 def show_points(points: Sequence["PointStatus"]) -> None:
     """A row for each point, and under the table what to do at the worst."""
+    from faultshot.plant.settings import in_plant_terms
     from faultshot.plant.times import shown
 
     if not points:
@@ -101,12 +102,14 @@ def show_points(points: Sequence["PointStatus"]) -> None:
     for own in [own for own in points if own.severity != "ok" and own.readings][:_MOST_EXPLAINED]:
         lines += [Text(), text(f"{own.machine}, {own.point}", "bold")]
         for finding in own.findings:
-            said = text(f": {with_flags(finding.text)} ") + text(with_flags(finding.action), "bold")
+            said = text(f": {in_plant_terms(finding.text)} ") + text(
+                in_plant_terms(finding.action), "bold"
+            )
             lines.append(Text("- ") + severity_cell(finding.severity) + said)
         others = [own.summary] * (not own.findings) + ([own.forecast.text] if own.forecast else [])
-        lines += [text(f"- {with_flags(line)}") for line in others]
+        lines += [text(f"- {in_plant_terms(line)}") for line in others]
     unchecked = dict.fromkeys(line for own in points for line in own.not_checked)
     if unchecked:
         lines += [Text(), text("Not checked at some points", "bold")]
-        lines += [text(f"- {with_flags(own)}") for own in list(unchecked)[:_MOST_REMARKS]]
+        lines += [text(f"- {in_plant_terms(own)}") for own in list(unchecked)[:_MOST_REMARKS]]
     show(rows, *lines)

@@ -13,6 +13,7 @@ from faultshot.plant.encoding import to_text
 from faultshot.plant.judging import Alarm, Level, Step
 from faultshot.plant.names import name_key
 from faultshot.plant.records import Forecast, PointStatus, Sparkline
+from faultshot.plant.settings import in_plant_terms
 from faultshot.plant.times import DAWN, DAY, SECOND, from_micros, shown
 
 LEVEL_FIELDS = ("name", "unit", "value", "baseline", "watch", "alert", "danger")
@@ -103,7 +104,7 @@ def save(
     elif addresses and _is_news(db, point, alarm):
         title = f"{alarm.severity.upper()}: {point['machine']}, {point['point']}"
         when = shown(from_micros(latest["time"], latest["zone"]))
-        lines = [f"{own.text} {own.action}" for own in alarm.findings]
+        lines = [in_plant_terms(f"{own.text} {own.action}") for own in alarm.findings]
         body = "\n".join([*lines, f"The latest reading is of {when}."])
         db.executemany(
             "INSERT OR REPLACE INTO outbox (place, address, point, severity, title, body) "

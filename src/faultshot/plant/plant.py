@@ -140,7 +140,7 @@ class Plant:
     ) -> int:
         """Delete a reading that does not belong, or `everything` of a point. Returns how many."""
         if everything == (time is not None or reading is not None):
-            raise UsageError("Choose the reading with `time` or `reading`, or else all of them.")
+            raise UsageError("Choose the reading with `time` or `reading`, or set `everything`.")
         with self._changing() as db:
             row = points.find(db, machine, point)
             if time is not None:

@@ -159,6 +159,12 @@ def settings_of(path: Path, table: Mapping[str, Any]) -> Settings:
     )
 
 
+def in_plant_terms(message: str) -> str:
+    """A message of the library in which "Set `rpm`." has become "Set rpm in plant.toml."."""
+    settings = r"`\w+`(?:,? (?:and |or )?`\w+`)*"
+    return re.sub(settings, lambda found: f"{found[0].replace('`', '')} in {FILE_NAME}", message)
+
+
 def heading(*keys: str) -> str:
     """A table's heading, such as [machines."feed pump 7"]."""
     return f"[{'.'.join(tomlkit.key(key).as_string() for key in keys)}]"
