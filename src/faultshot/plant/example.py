@@ -121,7 +121,8 @@ def _readings() -> Iterator[tuple[Path, FloatArray]]:
         build = builds.index(machine.columns.get("type", machine.name))
         for place, point in enumerate(machine.points):
             for week in machine.weeks:
-                size = float(np.interp(week, *zip(*point.sizes, strict=True)))
+                weeks, sizes = np.transpose(point.sizes)
+                size = float(np.interp(week, weeks, sizes))
                 signal = simulate_machine(
                     machine.columns | {"bearing": point.bearing},
                     {"standing": 0} if week in machine.standing else {point.fault: size},
