@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from faultshot.analysis.summary import Summary
+from faultshot.analysis.zones import BAND
 from faultshot.arrays import FloatArray
 from faultshot.plant.judging.baseline import MOST_LIMIT, Baseline, choose
 from faultshot.plant.judging.features import (
@@ -26,8 +27,8 @@ SPEED_POWER = 2
 OTHER_SPEED = 3
 """The dB that are added to the widest limit where the baseline is of another speed or layout."""
 QUIET_BAND = 10
-"""A band's rise counts for at most this many dB more than that of the overall level. So a faint
-band can give a warning by itself, but never `danger`."""
+"""A band can rise by this many dB by itself, which is a change but no `danger`. Past that, the
+overall level must follow: the acceleration to within as many dB, or under 1 kHz the velocity."""
 STILL = 20
 """A machine stands when its overall level is this many dB under its quietest baseline's."""
 MUFFLED = 10
@@ -39,6 +40,7 @@ KNOCK_CREST, KNOCK_SECONDS = 12, 0.004
 peak lasts less than this time, whereas the many impacts of a fault add up to more."""
 LONGEST_KNOCK = 0.04
 """In seconds. If what has risen over the baseline goes on for longer, a knock is not all of it."""
+_HIGH = BAND_EDGES[1:] > BAND[1]
 
 
 @dataclass(frozen=True, eq=False)
@@ -93,8 +95,8 @@ def compare(baselines: Sequence[Baseline], own: Features) -> Comparison | None:
     known = np.where(np.isnan(rises), -np.inf, rises)
     shares = known[:, :BANDS] / limits
     channel, band = divmod(int(shares.argmax()), BANDS)
-    overall = known[:, OVERALL:DRIFT].max(axis=1)
-    rise = np.minimum(known[:, :BANDS].max(axis=1), overall.clip(0) + QUIET_BAND).max()
+    most = np.where(_HIGH, known[:, OVERALL, None] + QUIET_BAND, known[:, VELOCITY, None])
+    rise = np.minimum(known[:, :BANDS], most.clip(QUIET_BAND)).max()
     return Comparison(
         baseline,
         chosen is not None,
@@ -124,13 +126,13 @@ def why_loose(seen: Comparison) -> str | None:
     """Why the sensor seems not to be fixed as it was for the baseline."""
     if not seen.same_speed or seen.baseline.faulty:
         return None
+    # Hard impacts make a sensor drift too.
+    ringing = (seen.rises[:, :BANDS] > seen.baseline.limits[:, :BANDS])[:, _HIGH].any()
     for rises in seen.rises:
         bands = rises[:BANDS][~np.isnan(rises[:BANDS])]
-        if len(bands) > 3 and (fall := -bands[-3:].max()) > MUFFLED:
+        if len(bands) > 3 and (fall := -bands[-3:].max()) > MUFFLED and rises[OVERALL] < STILL:
             sign = f"The high frequencies are {fall:.0f} dB under the baseline"
-        elif len(bands) > 3 and rises[DRIFT] > max(
-            DRIFTING, bands.max(), bands[-3:].max() + DRIFTING
-        ):
+        elif not ringing and rises[DRIFT] > bands.max(initial=DRIFTING):
             sign = f"The slowest part of the signal is {rises[DRIFT]:.0f} dB over the baseline"
         else:
             continue
