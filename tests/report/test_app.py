@@ -17,6 +17,12 @@ expect.set_options(timeout=30_000)
 
 PHONE = {"viewport": {"width": 390, "height": 800}, "has_touch": True, "is_mobile": True}
 
+DROP = """files => {
+    const dataTransfer = new DataTransfer();
+    for (const [name, own] of files) dataTransfer.items.add(new File([new Uint8Array(own)], name));
+    document.body.dispatchEvent(new DragEvent("drop", { dataTransfer, bubbles: true }));
+}"""
+
 
 def reading(fault, day, machine, point="drive end"):
     signal = simulate(fault, seconds=1, sample_rate=25_600, seed=day).signal
@@ -143,7 +149,7 @@ def test_dropped_files_are_asked_about_and_a_bad_one_stops_nothing(go, plant, wr
     (tmp_path / "c.wav").write_bytes(b"RIFF broken")
     files = [write(tmp_path / "a.wav", "healthy", seconds=1), *tmp_path.glob("[bc].*")]
     page = go("/add")
-    page.get_by_label("Choose files").set_input_files(files)
+    page.evaluate(DROP, [[path.name, list(path.read_bytes())] for path in files])
     expect(page.locator("tr", has_text="a.wav")).to_contain_text("1 s at 12,800 Hz")
     expect(page.locator("tr", has_text="c.wav").locator(".problem")).to_be_visible()
     page.get_by_label("Machine", exact=True).fill("crusher")
@@ -160,7 +166,12 @@ def test_dropped_files_are_asked_about_and_a_bad_one_stops_nothing(go, plant, wr
     page.get_by_role("link", name="Add more").click()
     page.get_by_label("Choose a folder").set_input_files(tmp_path / "round")
     press(page, "Add 1 reading")
-    expect(page.get_by_role("link", name="mill, gearbox")).to_be_visible()
+    page.get_by_role("link", name="mill, gearbox").click()
+    page.get_by_role("link", name="2025-04-02").click()
+    press(page, "Delete this reading")
+    press(page, "Delete it")
+    expect(page.locator("h1")).to_have_text("Overview")
+    assert not any(point.readings for point in plant.overview(machine="mill").points)
 
 
 def test_one_file_is_diagnosed_and_not_kept(go, plant, write, tmp_path, figure):

@@ -1,5 +1,6 @@
 import io
 import json
+import re
 import threading
 import tomllib
 
@@ -166,3 +167,8 @@ def test_a_plant_is_made_and_opened_only_in_the_starting_folder(tmp_path, connec
     assert client.submit("/start", name="../North works") == {"go": "/"}
     assert "no readings yet" in client.get("/").text
     assert [path.name for path in tmp_path.iterdir()] == ["home"]
+
+    old_tab = {"Faultshot-Plant": re.search('data-plant="(.+?)"', client.get("/").text)[1]}
+    assert "batch" in client.post("/add/start", headers=old_tab).json()
+    client.submit("/start", name="South works")
+    assert "another plant" in client.post("/add/start", headers=old_tab).json()["error"]

@@ -17,9 +17,12 @@ from faultshot.report.wording import event_name, event_text, severity_name, when
 from faultshot.signals.spectra import Spectrum
 
 _LEVEL_TITLES = {
-    "rise": "Rise over the baseline",
-    "overall": "Overall level",
-    "envelope lines": "Rise of the envelope lines",
+    "acceleration": ("Acceleration", "RMS"),
+    "velocity": ("Velocity", "RMS"),
+    "overall": ("Overall level", "RMS"),
+    "rise": ("Rise over the baseline", "in any band"),
+    "envelope lines": ("Impacts", "rise of the envelope's lines"),
+    "shape change": ("Change of the spectrum's shape", ""),
 }
 _LINES = ("value", "baseline", *SEVERITIES[1:])
 _VELOCITY_ORDERS, _ENVELOPE_ORDERS = 12.5, 25
@@ -53,7 +56,7 @@ def plot_trends(
         "states": "".join(severity_name(trend.severities[i], trend.running[i])[0] for i in kept),
         "levels": [
             {
-                "title": _LEVEL_TITLES.get(level.name, level.name.capitalize()),
+                "title": _LEVEL_TITLES.get(level.name, (level.name.capitalize(), "")),
                 "unit": level.unit,
                 **{name: _line(getattr(level, name)[kept]) for name in _LINES},
             }

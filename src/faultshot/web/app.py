@@ -48,7 +48,7 @@ def create_app(
     app.get("/static/{name}")(_static)
     for router in ROUTERS:
         app.include_router(router)
-    for kind in (FaultshotError, OSError, HTTPException, RequestValidationError):
+    for kind in (FaultshotError, OSError, HTTPException, RequestValidationError, Exception):
         app.add_exception_handler(kind, _failure)
     return app
 

@@ -18,6 +18,7 @@ from faultshot.recordings.columns import parse_values
 from faultshot.recordings.folders import is_recording
 from faultshot.recordings.manifest import Manifest, find_manifest
 from faultshot.recordings.readers import FORMAT_NAMES
+from faultshot.recordings.setup import Setup
 
 ASKABLE = ("sample_rate", "channel", "tach_channel", "unit", "sensitivity", "scale")
 """Where the reason for not reading a file names one of these, the user is asked for it."""
@@ -37,6 +38,8 @@ class Item:
     needs: tuple[str, ...] = ()
     """The settings that could mend the problem."""
     answer: Answer | None = None
+    looked_with: Setup | None = None
+    """What was known when the file was last opened."""
 
     @property
     def is_open(self) -> bool:
@@ -99,7 +102,8 @@ class Batch:
         with self._lock:
             told = list(self._told(fields))
             for item in progress(told, total=len(told), description="Reading"):
-                self._look(plant, item)
+                if item.problem or item.entry.setup != item.looked_with:
+                    self._look(plant, item)
                 if not (item.problem or item.entry.setup.machine):
                     item.problem, item.needs = "Name its machine.", ("machine",)
             if ready := [item for item in told if not item.problem]:
@@ -173,6 +177,7 @@ class Batch:
     def _look(self, plant: Plant, item: Item) -> None:
         """Open the file as the plant would, without reading its samples."""
         item.problem, item.needs, entry = None, (), item.entry
+        item.looked_with = entry.setup
         try:
             if entry.setup.machine:
                 entry = entry.filled_in(plant.setup(entry.setup.machine, entry.setup.point))

@@ -1,6 +1,8 @@
 """What the routes share: the open plant, the running work, and the making of pages."""
 
+import os
 import threading
+import zlib
 from pathlib import Path
 from typing import Annotated, Any
 from urllib.parse import urlencode
@@ -8,7 +10,7 @@ from urllib.parse import urlencode
 from fastapi import Depends, Request
 from fastapi.responses import HTMLResponse
 
-from faultshot.errors import FaultshotError
+from faultshot.errors import FaultshotError, UsageError
 from faultshot.plant import Plant
 from faultshot.plant.names import storable
 from faultshot.plant.settings import stamp
@@ -56,6 +58,11 @@ class Site:
             raise NoPlant("No plant is open. Start the app with a plant's folder.")
         return self.opened
 
+    @property
+    def key(self) -> str:
+        """Differs between plants. A page sends it back with each change."""
+        return str(zlib.crc32(os.fsencode(self.opened.folder))) if self.opened else "none"
+
     def follow(self) -> None:
         """Judge again in the background: at first, and whenever plant.toml has changed."""
         plant = self.plant
@@ -93,6 +100,9 @@ class Site:
 
 def _site(request: Request) -> Site:
     site: Site = request.app.state.site
+    # A tab may have stayed open while the app moved to another plant, where its numbers differ.
+    if request.headers.get("faultshot-plant", site.key) != site.key:
+        raise UsageError("The app now shows another plant. Load this page again.")
     return site
 
 

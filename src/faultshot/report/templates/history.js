@@ -39,8 +39,9 @@ function eventTraces(events, height, pixelOf, pixels) {
 /** One level over time, against its limits, with the point's events along the top. */
 class TrendFigure extends Figure {
   constructor(data, level) {
-    super("trend", level.title, data.name, { scale: level.unit === "dB" ? undefined : "Linear" });
+    super("trend", level.title[0], data.name, { scale: level.unit === "dB" ? undefined : "Linear" });
     Object.assign(this, { data, level, index: null });
+    this.detail.textContent = level.title[1];
   }
 
   shown(time) { return clock(time); }

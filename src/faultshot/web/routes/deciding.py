@@ -23,6 +23,19 @@ def _back(fields: dict[str, str], did: int) -> str:
     return back + ("&" if "?" in back else "?") + link("", did=did)[1:]
 
 
+@router.post("/decide/remove")
+def remove(site: App, fields: Fields) -> dict[str, Any]:
+    """Delete a reading that was added at the wrong point."""
+    plant, number = site.plant, _number(fields, "reading")
+    machine, point = fields.get("machine", ""), fields.get("point")
+
+    def work(_: Progress) -> str:
+        plant.remove(machine, point, reading=number)
+        return link("/", search=machine)
+
+    return site.jobs.start("Deleting it", work)
+
+
 @router.post("/decide/{kind}")
 def decide(
     site: App, kind: Literal["acknowledge", "note", "confirm", "repair"], fields: Fields

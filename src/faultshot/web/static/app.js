@@ -18,7 +18,7 @@ async function ask(address, options) {
   if (answer.error) throw new Error(answer.error);
   return answer;
 }
-const post = (address, body) => ask(address, { method: "POST", body });
+const post = (address, body) => ask(address, { method: "POST", body, headers: { "Faultshot-Plant": document.body.dataset.plant } });
 
 function progressOf({ step, done, total }) {
   const bar = document.createElement("progress");
@@ -91,6 +91,7 @@ async function renew() {
   const focused = document.activeElement.closest("[data-live] a")?.getAttribute("href");
   for (const old of document.querySelectorAll("[data-live]")) old.replaceWith(fresh.getElementById(old.id) ?? old);
   Array.from(document.querySelectorAll("[data-live] a")).find((own) => own.getAttribute("href") === focused)?.focus({ preventScroll: true });
+  if (fresh.body.dataset.plant !== document.body.dataset.plant) location.reload();
   document.body.dataset.changes = fresh.body.dataset.changes;
 }
 
