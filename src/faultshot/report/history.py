@@ -22,7 +22,7 @@ _LEVEL_TITLES = {
     "overall": ("Overall level", "RMS"),
     "rise": ("Rise over the baseline", "in any band"),
     "envelope lines": ("Impacts", "rise of the envelope's lines"),
-    "shape change": ("Change of the spectrum's shape", ""),
+    "shape change": ("Shape change", "of the spectrum"),
 }
 _LINES = ("value", "baseline", *SEVERITIES[1:])
 _VELOCITY_ORDERS, _ENVELOPE_ORDERS = 12.5, 25

@@ -4,7 +4,7 @@ import math
 import re
 import statistics
 from collections.abc import Callable, Iterable, Sequence
-from datetime import UTC, datetime
+from datetime import UTC, date, datetime
 from typing import Any
 
 from faultshot.diagnosis.answer import Diagnosis
@@ -142,12 +142,12 @@ def ago(time: datetime | None) -> str:
     if time is None:
         return DASH
     seconds = (datetime.now(UTC) - time).total_seconds()
-    if seconds < -_SPANS["day"]:
+    if time.date() > date.today():
         return day(time)
-    if seconds < _SPANS["day"]:
-        return f"at {time:%H:%M}"
+    if recent := {0: "today", 1: "yesterday"}.get((date.today() - time.date()).days):
+        return f"{recent} {time:%H:%M}".removesuffix(" 00:00")
     name = next(name for name, span in _SPANS.items() if seconds >= 2 * span or name == "day")
-    return f"{counted(int(seconds / _SPANS[name]), name)} ago"
+    return f"{counted(round(seconds / _SPANS[name]), name)} ago"
 
 
 def polyline(values: Sequence[float], width: float, height: float) -> str:

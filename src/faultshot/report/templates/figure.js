@@ -9,8 +9,9 @@ function bytes(text) {
 const amplitudes = ({ peak, roots }) =>
   Float32Array.from(new Int16Array(bytes(roots)), (root) => Math.sign(root) * peak * (root / 32767) ** 4);
 const quantile = (values, share) => Float64Array.from(values).sort()[Math.floor(share * (values.length - 1))];
-const digits = (value, most = 3) => value.toLocaleString("en", Math.abs(value) >= 10 ** most
-  ? { maximumFractionDigits: 0 } : { minimumSignificantDigits: most, maximumSignificantDigits: most });
+const FORMATS = [{ maximumFractionDigits: 0 }, ...[1, 2, 3, 4].map((n) => ({ minimumSignificantDigits: n, maximumSignificantDigits: n }))]
+  .map((options) => new Intl.NumberFormat("en", options));
+const digits = (value, most = 3) => FORMATS[Math.abs(value) >= 10 ** most ? 0 : most].format(value);
 /** The index of the item for which `cost` is least, or -1 if there is none. */
 function least(items, cost) {
   let best = -1, lowest = Infinity;

@@ -39,7 +39,7 @@ function eventTraces(events, height, pixelOf, pixels) {
 /** One level over time, against its limits, with the point's events along the top. */
 class TrendFigure extends Figure {
   constructor(data, level) {
-    super("trend", level.title[0], data.name, { scale: level.unit === "dB" ? undefined : "Linear" });
+    super("trend", level.title[0], data.name, { scale: /^(dB|%)/.test(level.unit) ? undefined : "Linear" });
     Object.assign(this, { data, level, index: null });
     this.detail.textContent = level.title[1];
   }
@@ -95,7 +95,7 @@ class TrendFigure extends Figure {
     const { times, states, events, forecast, link } = this.data, [from, to] = this.range, values = this.line("value") ?? [];
     const first = Math.max(0, times.findIndex((time) => time >= from) - 1), last = times.findLastIndex((time) => time <= to) + 1;
     const near = Array.from(times.keys()).slice(first, last + 1).filter((i) => Number.isFinite(values[i]));
-    const sparse = near.length <= MOST_MARKERS, kept = sparse ? near : extremes(values, near, width);
+    const sparse = near.length <= MOST_MARKERS, kept = sparse ? near : extremes(values, near, width / 3);
     const at = (indices) => ({ x: indices.map((i) => clock(times[i])), y: indices.map((i) => values[i]) });
     const heights = near.map((i) => values[i]), highest = quantile(heights, 1) ?? 1, traces = [], annotations = [];
 
@@ -112,7 +112,8 @@ class TrendFigure extends Figure {
     const onAxis = (value) => (this.scale === "Log" ? Math.log10(value) : value), [bottom, top] = yaxis.range;
     let taken = -Infinity;
     for (const [name, own] of limits) {
-      const [color, dash] = LIMIT_LINES[name], set = kept.filter((i) => Number.isFinite(own[i]));
+      const [color, dash] = LIMIT_LINES[name], known = kept.filter((i) => Number.isFinite(own[i]));
+      const set = known.filter((i, place) => own[i] !== own[known[place - 1]]);
       if (!set.length) continue;
       const x = set.map((i) => clock(times[i])), y = set.map((i) => own[i]), level = onAxis(y.at(-1));
       traces.push({ name, x: [...x, clock(to)], y: [...y, y.at(-1)], mode: "lines", line: { color, dash, width: 1, shape: "hv" }, hovertemplate: `${name} %{y:.3~g}<extra></extra>` });
@@ -123,7 +124,7 @@ class TrendFigure extends Figure {
 
     traces.push({
       name: "level", ...at(kept), mode: sparse ? "lines+markers" : "lines", line: { color: SIGNAL, width: 1.2 },
-      marker: {
+      marker: !sparse ? {} : {
         symbol: kept.map((i) => SHAPES[STATES[states[i]]] ?? "circle"), size: kept.map((i) => (SHAPES[STATES[states[i]]] ? 7 : 3.5)),
         color: kept.map((i) => (SHAPES[STATES[states[i]]] ? TONES[STATES[states[i]]] : SIGNAL)), line: { width: 0 }, opacity: 1,
       },
@@ -139,7 +140,7 @@ class TrendFigure extends Figure {
     const shapes = [];
     if (forecast && forecast[0] < to) {
       shapes.push({ type: "rect", yref: "paper", y0: 0, y1: 1, x0: clock(forecast[0]), x1: clock(Math.min(forecast[1], to)), fillcolor: "#fbe9e7", line: { width: 0 }, layer: "below" });
-      annotations.push({ text: "danger expected", yref: "paper", y: 0, yanchor: "bottom", xref: "paper", x: 1, xanchor: "right", showarrow: false, font: { color: TONES.danger } });
+      annotations.push({ text: "danger expected", yref: "paper", y: 1, yanchor: "top", xref: "paper", x: 0.98, xanchor: "right", showarrow: false, font: { color: TONES.danger } });
     }
     this.readout.replaceChildren(...(this.index === null ? [] : [`${this.describe(this.index, values[this.index]).join(" · ")} `,
       link ? element("a", { href: link + this.data.readings[this.index] }, "Open this reading") : ""]));
