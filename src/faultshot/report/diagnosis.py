@@ -120,7 +120,7 @@ def without_paths(text: str, entry: Entry) -> str:
     text = text.replace(entry.file, entry.name)
     manifest = (entry.origin or "").partition(" of ")[2]  # An origin is "row 2 of list.csv".
     for other in filter(None, (manifest, entry.setup.bearing_table)):
-        if (folder := Path(other).parent).name:
+        if (folder := Path(str(other)).parent).name:
             text = re.sub(re.escape(str(folder)) + r"[\\/]", "", text)
     return text
 

@@ -61,7 +61,7 @@ def plot_reading(
         if curves.measurement:
             channel |= plot_signal(curves.measurement.recording, row, among=among)
         channels.append(channel)
-    shaft_hz = summary.speed and summary.speed.hz
+    shaft_hz = summary.speed.hz if summary.speed else None
     found = [o for item in answer.evidence if (o := item.values.get("expected_order"))]
     cursors = fault_cursors(summary.description, shaft_hz, found=found)
     return {

@@ -121,7 +121,7 @@ def _keys(
 
 def _texts(keys: Mapping[str, Any]) -> dict[str, str]:
     """The keys of plant.toml as the form's fields hold them."""
-    texts = {}
+    texts: dict[str, str] = {}
     for key, value in keys.items():
         if key == "limits":
             texts |= {f"{n}.{step}": str(v) for n, own in value.items() for step, v in own.items()}
