@@ -63,6 +63,11 @@ def test_each_fault_is_named_beside_strong_shaft_harmonics(orders, fault, speed,
     assert {part for part, own in found.strengths.items() if own >= 0.75} == said(found)
 
 
+def test_a_ball_that_strikes_only_one_race_hard():
+    turns = np.arange(400) / B6205.bsf
+    assert said(examine(ring(turns, 1.2 + np.cos(2 * np.pi * B6205.ftf * turns)))) == {"ball"}
+
+
 @both_bearings
 def test_a_cage_is_suspected_and_never_confirmed(orders):
     assert said(examine(machine("cage", orders, severity=1.5).signal, orders)) == {"cage?"}

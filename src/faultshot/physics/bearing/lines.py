@@ -107,7 +107,7 @@ def faint_families(summary: Summary) -> dict[str, Family]:
         if fault != "ball"
     ]
     clear = [(fault, own) for fault, own in found if own and own.prominence > CLEAR]
-    return dict(sorted(clear, key=lambda pair: pair[1].depth))
+    return dict(sorted(clear, key=lambda pair: pair[1].height))
 
 
 def _is_described(summary: Summary, family: Family) -> bool:
@@ -178,6 +178,8 @@ def _parts(bearings: tuple[Bearing, ...]) -> Iterator[tuple[Bearing, str, float,
                     yield bearing, fault, order, bearing.shaft
                 elif fault == "ball" and orders.ftf:
                     yield bearing, fault, order, orders.ftf
+                    # Its strikes on the two races may differ so much that only one of them shows.
+                    yield bearing, fault, order / 2, orders.ftf
 
 
 def _sidebands(summary: Summary, family: Family, spacing: float) -> tuple[float, int, float]:

@@ -23,7 +23,7 @@ TURNS_TO_CONFIRM = 5
 """With fewer turns, a line is too wide to be told from the shaft's harmonics."""
 _REPLACE = "Plan to replace the bearing. Measure weekly until then."
 _MEASURE_AGAIN = "Measure again within two weeks, close to the bearing."
-_SYMBOLS = {"outer": "BPFO", "inner": "BPFI", "ball": "2 x BSF", "cage": "FTF"}
+_SYMBOLS = {"outer": "BPFO", "inner": "BPFI", "ball": "BSF or twice that", "cage": "FTF"}
 _DOUBTS: dict[Doubt, str] = {
     "shallow": "The lines are shallow, as an early fault's are. If they grow, that settles it.",
     "single": "Only one line shows. A longer recording, closer to the bearing, will settle it.",
@@ -60,7 +60,7 @@ def lines_finding(summary: Summary, strikes: Strikes) -> Finding:
     if strikes.expected and speed:
         text = f"The {PARTS[fault]} of the {component} {verb} damaged."
         miss = family.hz / speed.hz / strikes.expected - 1
-        remark = f"That is {miss:+.1%} from {_SYMBOLS[fault]}, the order of the {PARTS[fault]}."
+        remark = f"That is {miss:+.1%} from the order of the {PARTS[fault]} ({_SYMBOLS[fault]})."
         if strikes.bearing and strikes.bearing.estimated:
             remark += " That order is estimated from the bearing's size."
         if strikes.sidebands >= 2:
@@ -202,4 +202,6 @@ def strength_of(finding: Finding) -> float:
 
 def faint_strength(family: Family) -> float:
     """The same for lines that are no finding. A model asks whether they have grown."""
-    return float(np.interp(family.depth, (0.02, 0.06, SUSPECT_DEPTH), (0, SUSPECT + 0.05, 0.5)))
+    # Lines this faint seldom show in a second band, but a row of harmonics is no beat.
+    depth = max(family.depth, family.height / 3 * (len(family.harmonics) > 2))
+    return float(np.interp(depth, (0.02, 0.06, SUSPECT_DEPTH), (0, SUSPECT + 0.05, 0.5)))
