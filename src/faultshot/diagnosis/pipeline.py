@@ -81,7 +81,7 @@ def diagnose_block(model: Classifier | None, block: Measurement) -> Diagnosis:
     return replace(
         answer,
         focus=focus,
-        rpm=block.speed and block.speed.rpm,
+        rpm=block.speed.rpm if block.speed else None,
         problems=block.problems,
         indicators=block.indicators,
     )

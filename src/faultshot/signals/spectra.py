@@ -96,7 +96,7 @@ def rebin(values: FloatArray, edges: FloatArray) -> FloatArray:
 def noise_floor(values: FloatArray, *, width: int, quantile: float = 0.5) -> FloatArray:
     """The `quantile` of (..., bins) in windows of `width` bins, joined by straight lines. Never 0.
 
-    A sliding `scipy.ndimage.median_filter` gives much the same, at twenty times the cost.
+    A sliding `scipy.ndimage.median_filter` gives much the same, at ten times the cost.
     """
     bins = values.shape[-1]
     half = max(1, min(width, bins) // 2)

@@ -8,7 +8,7 @@ from faultshot.analysis.families import SPREAD
 from faultshot.analysis.summary import Summary
 from faultshot.machine.description import Bearing
 from faultshot.machine.gears import shaft_speeds
-from faultshot.physics.bearing.lines import BEARING_ORDERS, SLIP
+from faultshot.physics.bearing.naming import BEARING_ORDERS, SLIP
 from faultshot.signals.lines import CLEAR
 
 WORN_VELOCITY = 1.8

@@ -16,7 +16,8 @@ from faultshot.findings import (
 )
 from faultshot.machine.description import Bearing
 from faultshot.physics.bearing.bursts import IRREGULAR_DEPTH, Bursts
-from faultshot.physics.bearing.lines import FAULT_DEPTH, SUSPECT_DEPTH, Doubt, Strikes
+from faultshot.physics.bearing.lines import FAULT_DEPTH, SUSPECT_DEPTH
+from faultshot.physics.bearing.naming import Doubt, Strikes
 from faultshot.physics.bearing.wear import WORN_VELOCITY, LateStage
 
 TURNS_TO_CONFIRM = 5
@@ -56,7 +57,7 @@ def lines_finding(summary: Summary, strikes: Strikes) -> Finding:
         else f"{family.hz:.1f} times a second"
     )
     verb = "may be" if doubt else "are" if fault == "ball" else "is"
-    remark, values = "", {}
+    remark, values = "", dict[str, object]()
     if strikes.expected and speed:
         text = f"The {PARTS[fault]} of the {component} {verb} damaged."
         miss = family.hz / speed.hz / strikes.expected - 1
