@@ -55,7 +55,7 @@ class Head:
 
     def score(self, points: Sequence[FloatArray], *, far: bool = False) -> Scores:
         """Pool the rows of one recording, by the mean of their distances."""
-        each = _distances(self.spaces, points).mean(axis=0)
+        each = self.distances(points).mean(axis=0)
         weights = self.far_weights if far else self.weights
         fused = each @ weights / weights.sum()
         novelty = (self.far_limits if far else self.limits).novelty(each, int(fused.argmin()))
@@ -66,6 +66,10 @@ class Head:
         """The rows' points in each space."""
         values = {view.name: view.values for view in views}
         return [space.place(values[name]) for name, space in self.spaces.items()]
+
+    def distances(self, points: Sequence[FloatArray]) -> FloatArray:
+        """(n, labels, views): from each row to each label."""
+        return _distances(self.spaces, points)
 
     def joined(self, points: Sequence[FloatArray]) -> FloatArray:
         """(n, d), such that half the squared distance between two rows is the head's distance."""

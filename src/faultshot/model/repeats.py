@@ -14,9 +14,9 @@ from faultshot.arrays import BoolArray, FloatArray, IntArray
 from faultshot.methods.spectral_features import ENVELOPE_EDGES
 from faultshot.model.fingerprint import DETAIL_WIDTHS, PEAK_EDGES, Fingerprint, ripples
 
-LEAST_CHANGE = 0.6
-"""A recording repeats an example if its fine detail is within this many dB RMS. On phm2009, 95% of
-repeats lie within 0.52 and every fault beyond 0.7; on hit, cwru and uestc faults lie beyond 2.7."""
+LEAST_CHANGE = 0.5
+"""A recording repeats an example if its fine detail is within this many dB RMS. Healthy repeats lie
+within 0.47. Faults lie beyond 0.6 on the output side of phm2009, and 2.7 on hit, cwru and uestc."""
 CHANGE_SPREADS = (1.5, 3)
 """Where a label's examples of one condition differ more, its limit is the first number times their
 difference, up to the second times `LEAST_CHANGE`, which still catches those bearing faults."""
