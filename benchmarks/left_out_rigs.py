@@ -22,7 +22,7 @@ DECAY = 0.002
 
 
 def similarities(manifest):
-    """With one condition labelled in turn: (windows, labels, views) of the others, and the truth."""
+    """With each condition labelled in turn: (windows, labels, views) of others, and the truth."""
     model = faultshot.train(manifest)
     frontend, found, truth = model.support.frontend, [], []
     for condition in sorted({example.condition for example in model.examples}):
