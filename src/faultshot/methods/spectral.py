@@ -18,14 +18,14 @@ from faultshot.signals.spectra import rebin
 SHORTEST_SECONDS = 0.1
 """The shortest capture that wireless sensors make, and the shortest default window."""
 WEIGHTS = {
-    "shape": 2.0,
-    "resonances 1": 1.8,
-    "resonances 2": 1.9,
+    "shape": 1.9,
+    "resonances 1": 1.7,
+    "resonances 2": 1.8,
     "resonances 4": 2.8,
     "resonances 8": 2.2,
     "resonances 16": 0.3,
-    "quiet spectrum": 0.3,
-    "power": 0.6,
+    "quiet spectrum": 0.5,
+    "power": 0.7,
     "lines": 1.3,
     "coupling": 1.2,
     "orders": 1.4,
@@ -34,7 +34,8 @@ WEIGHTS = {
     "envelope shape": 0.7,
 }
 """The starting weight of each view, from a softmax regression on phm2009, hit, cwru, uestc and adi,
-rounded up from 0. Their sum sets how sharp the probabilities are with one condition labelled."""
+with more for the views that serve in noise. benchmarks/left_out_rigs.py fits them with each rig
+left out. Their sum sets how sharp the probabilities are with one condition labelled."""
 
 
 @dataclass(frozen=True)

@@ -81,11 +81,14 @@ class Head:
         return whole
 
 
-def fit_head(views: Sequence[View], origins: Origins) -> Head:
-    """Fit on all rows, and learn from held-out ones how far the result can be believed."""
+def fit_head(views: Sequence[View], origins: Origins, *, same_speed: bool = False) -> Head:
+    """Fit on all rows, and learn from held-out ones how far the result can be believed.
+
+    `same_speed` is for recordings at the one speed that all rows have.
+    """
     prior = np.array([view.weight for view in views], float)
     strict = strict_folds(origins)
-    trials = [_trial(views, origins, fold) for fold in strict or weak_folds(origins)]
+    trials = [_trial(views, origins, fold, same_speed) for fold in strict or weak_folds(origins)]
     weights, held = prior, None
     if trials:
         distances, candidates, rows = (np.concatenate(part) for part in zip(*trials, strict=True))
@@ -116,7 +119,7 @@ def fit_head(views: Sequence[View], origins: Origins) -> Head:
         limits, far = tried_limits(prior, groups, held), untried_limits(prior, len(groups))
     else:
         limits = far = untried_limits(weights, len(groups), held)
-    spaces = _fit_spaces(views, origins, everything)
+    spaces = _fit_spaces(views, origins, everything, same_speed)
     far_weights = prior * min(1, weights.sum() / prior.sum())
     caution = far_caution = 0 if by_cosine else EMBEDDING_CAUTION
     if views[0].is_curve and strict:
@@ -132,7 +135,9 @@ def _by_cosine(view: View, origins: Origins) -> bool:
     return view.is_curve or (view.is_calibrated and bool(origins.labels.max() > 0))
 
 
-def _fit_spaces(views: Sequence[View], origins: Origins, rows: BoolArray) -> dict[str, Space]:
+def _fit_spaces(
+    views: Sequence[View], origins: Origins, rows: BoolArray, same_speed: bool
+) -> dict[str, Space]:
     spaces = {}
     for view in views:
         usable = rows & np.isfinite(view.values[:, 0])
@@ -143,6 +148,7 @@ def _fit_spaces(views: Sequence[View], origins: Origins, rows: BoolArray) -> dic
             label_count=origins.labels.max() + 1,
             is_curve=view.is_curve,
             on_sphere=_by_cosine(view, origins),
+            same_speed=same_speed,
         )
     return spaces
 
@@ -160,11 +166,11 @@ def _distances(spaces: Mapping[str, Space], points: Sequence[FloatArray]) -> Flo
 
 
 def _trial(
-    views: Sequence[View], origins: Origins, fold: BoolArray
+    views: Sequence[View], origins: Origins, fold: BoolArray, same_speed: bool
 ) -> tuple[FloatArray, BoolArray, IntArray]:
     """The distances of a fold's rows from the rest, the labels on offer, and those rows."""
     remaining = origins.group_counts(~fold) > 0
     rows = np.flatnonzero(fold & remaining[origins.labels])
-    spaces = _fit_spaces(views, origins, ~fold)
+    spaces = _fit_spaces(views, origins, ~fold, same_speed)
     points = [spaces[view.name].place(view.values[rows]) for view in views]
     return _distances(spaces, points), np.tile(remaining, (len(rows), 1)), rows

@@ -218,7 +218,8 @@ class Model:
         if self.recipe.network:
             return rows.reshape(len(rows), -1)
         scope, views = self.support.look(Embedded(rows, rows[:0]))
-        head = self.support.fitted(scope).head
+        # Embeddings are compared with each other, and not with examples of another speed.
+        head = self.support.fitted(replace(scope, same_speed=True)).head
         points = head.joined(head.place(views))
         if not (orders and rotations):
             return points

@@ -81,7 +81,9 @@ def _by_head(
     support: SupportSet, seen: Observation, likeness: Likeness, compared: BoolArray
 ) -> Ranking:
     scope, views = support.look(seen.embedded, seen.band)
-    fitted = support.fitted(replace(scope, left_out=frozenset(np.flatnonzero(~compared).tolist())))
+    left_out = frozenset(np.flatnonzero(~compared).tolist())
+    same_speed = bool(support.conditions.at(seen.condition, seen.rpm, SAME_LOAD)[compared].all())
+    fitted = support.fitted(replace(scope, left_out=left_out, same_speed=same_speed))
     points = fitted.head.place(views)
     far = views[0].is_curve and support.conditions.is_far(seen.rpm, compared)
     point = fitted.head.joined([own.mean(axis=0) for own in points])

@@ -18,8 +18,8 @@ RIDGE = 0.03
 BETWEEN = 0.1
 """Differences that many labels share are shrunk too, or they would hide the finer ones."""
 COMMON = 100
-"""With one condition labelled, the mean curve is shrunk to 1 / sqrt(COMMON). Much of it is lines
-that stand elsewhere at another speed, so subtracting it alone would favour some labels."""
+"""Away from the one labelled speed, the mean curve is shrunk to 1 / sqrt(COMMON). Much of it is
+lines that then stand elsewhere, so subtracting it alone would favour some labels."""
 WIENER = 0.4
 """A column's energy counts half where labels differ by this share of the variance within them."""
 NEAREST_SHARE = 0.5
@@ -78,6 +78,7 @@ def fit_space(
     label_count: int,
     is_curve: bool,
     on_sphere: bool,
+    same_speed: bool,
 ) -> Space:
     """The space of a view's finite (n, d) rows. A group is one label, condition and specimen."""
     means = np.full((label_count, rows.shape[1]), np.nan, np.float32)
@@ -95,7 +96,7 @@ def fit_space(
         nuisance = [_with_energy(residuals * gain, 1 / RIDGE)]
         if len(present) > 2:
             nuisance.append(_with_energy(offsets * gain, BETWEEN * len(present)))
-        if len(present) > 1 and not varied:
+        if len(present) > 1 and not (varied or same_speed):
             nuisance.append(_with_energy(common[None] * gain, COMMON))
         basis = _shrinking_basis(np.vstack(nuisance))
         # What all labels share is taken away, but a lone label's curve is all that describes it.

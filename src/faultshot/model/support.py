@@ -32,6 +32,8 @@ class Scope:
     """Names of the views that it lacks."""
     left_out: frozenset[int] = frozenset()
     """The examples that would favour their label."""
+    same_speed: bool = False
+    """Whether it has the speed and load of all the other examples."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -125,7 +127,8 @@ class SupportSet:
         ]
         conditions = numbered(self.conditions.numbers[rows].tolist())
         specimens = numbered([self.examples[n].specimen for n in rows])
-        head = fit_head(views, Origins(self.owners[rows], rows, conditions, specimens))
+        origins = Origins(self.owners[rows], rows, conditions, specimens)
+        head = fit_head(views, origins, same_speed=scope.same_speed)
         return Fitted(head, head.joined(head.place(self.frontend.views(self._means, scope.band))))
 
     @cached_property
