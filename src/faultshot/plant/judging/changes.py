@@ -12,6 +12,8 @@ from faultshot.plant.judging.limits import Limits, severity_by
 
 ALERT_RISE, DANGER_RISE = 14.0, 20.0
 """In dB: five times the baseline, and ten times."""
+STEP = 4.0
+"""The least dB from the limit of one severity to that of the next."""
 HYSTERESIS = 0.8
 """A severity that was reached holds until the change is under this share of its limit."""
 SERIOUS = 1.3
@@ -31,11 +33,16 @@ _OR_NORMAL = "If this is a new normal, such as another load, confirm the reading
 def rise_limits(seen: Comparison | None, limits: Limits) -> dict[str, float]:
     """The rise in dB from which each severity starts in a single reading."""
     watch = seen.limit if seen else MOST_LIMIT
-    usual = {"watch": watch, "alert": max(ALERT_RISE, watch + 4), "danger": DANGER_RISE}
+    usual = {"watch": watch, "alert": max(ALERT_RISE, watch + STEP), "danger": DANGER_RISE}
     if seen and not seen.same_speed:
-        usual |= {"alert": watch + 6, "danger": watch + 12}
+        usual |= {"alert": watch + STEP, "danger": watch + 3 * STEP}
     own = limits.values.get("rise", {})
-    return {name: own.get(name, value) for name, value in usual.items()}
+    # The limits that a user did not set keep their order with the others.
+    for name, value in own.items():
+        for other in usual.keys() - own.keys():
+            higher = list(usual).index(other) > list(usual).index(name)
+            usual[other] = max(usual[other], value + STEP) if higher else min(usual[other], value)
+    return usual | dict(own)
 
 
 def find_change(

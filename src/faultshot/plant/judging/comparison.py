@@ -84,7 +84,8 @@ def compare(baselines: Sequence[Baseline], own: Features) -> Comparison | None:
     rises = np.where(rises > 0, (rises - max(step, 0)).clip(0), (rises - min(step, 0)).clip(max=0))
     limits, changes = baseline.limits[:, :BANDS], None
     if chosen:
-        changes = baseline.shape_changes(own)
+        # A fault changes its shape as it goes on, and when it is mended.
+        changes = None if baseline.faulty else baseline.shape_changes(own)
     else:
         # The tones of another speed meet other resonances, so only the bands above them compare.
         limits = np.full_like(limits, MOST_LIMIT + OTHER_SPEED + max(step, 0) / 2)

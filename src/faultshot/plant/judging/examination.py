@@ -31,6 +31,10 @@ _ONLY_CHANGES = (
     "Readings this short show only changes, so a fault that was there from the first one may be "
     "missed. Record 30 turns of the shaft once to rule that out."
 )
+_NO_NORMAL = (
+    "The point is in alarm, and has no baseline that could clear it at this speed. Record a repair, "
+    "or confirm a reading as healthy."
+)
 
 
 @dataclass(frozen=True)
@@ -91,6 +95,8 @@ def examine(
         blind, not_checked = None, tuple(_ONLY_CHANGES if n == blind else n for n in not_checked)
     proofs: list[Proof] = [] if doubt else ["any"] if blind else ["any", "clear"]
     proofs += ["baseline"] if normal and not doubt else []
+    if state.alarm and not normal and any(t.proof == "baseline" for t in state.watch.tracks):
+        blind = blind or _NO_NORMAL
     detection = replace(
         detection,
         evidence=(*detection.evidence, *remarks, _baseline_fact(seen)),

@@ -36,12 +36,14 @@ def learn(
     """
     old = seen.baseline if seen and seen.same_speed else None
     faulty = any(map(_is_damage, watch.tracks))
-    if old and reading.label and not changed:
+    if changed:
+        return state.baselines
+    if old and reading.label:
         new = replace(old, faulty=True)  # The fault that was confirmed is in the baseline too.
     elif old is None or (old.faulty and not faulty):
         flags = {"faulty": faulty, "silent": _is_silent(reading)}
         new = Baseline.begun(reading.time, reading.summary, own, **flags)
-    elif changed or (faulty and not old.faulty):
+    elif faulty and not old.faulty:
         return state.baselines
     else:
         new = old.offered(reading.time, reading.summary, own)

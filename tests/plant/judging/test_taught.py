@@ -1,0 +1,61 @@
+"""Faults that a user confirmed, at the same point and on twins."""
+
+import pytest
+
+
+@pytest.fixture
+def teach(settled):
+    def lesson(label, fault, **options):
+        first = settled(9, seconds=2)
+        assert first.read(fault, label=label, **options).answer.verdict == label
+        return first.lesson(label)
+
+    return lesson
+
+
+@pytest.mark.parametrize("rpm", [1800, 1500])
+@pytest.mark.parametrize("fault", ["outer", "lubrication"])
+def test_one_confirmation_names_the_fault_on_a_twin(teach, new, fault, rpm):
+    twin = new(1, seconds=2, lessons=[teach("case 7", fault)])
+    twin.run(4, rpm=rpm, specimen=1)
+    assert twin.severities == ["ok"] * 4
+    answer = twin.read(fault, rpm=rpm, specimen=1).answer
+    assert answer.verdict == "case 7"
+    assert "'first'" in answer.summary
+
+
+@pytest.mark.parametrize("fault", ["inner", "unbalance"])
+def test_another_fault_does_not_get_the_label(teach, settled, fault):
+    twin = settled(1, seconds=2, lessons=[teach("spall", "outer")])
+    findings = twin.read(fault).answer.findings
+    assert findings
+    assert "spall" not in [finding.fault for finding in findings]
+
+
+def test_a_fault_of_the_low_tones_is_not_seen_in_a_sound_twin(teach, new):
+    lesson = teach("eroded impeller", "blade", severity=0.8)
+    twin = new(1, seconds=2, lessons=[lesson])
+    twin.run(4)
+    assert twin.severities == ["ok"] * 4
+
+
+def test_a_twin_with_no_history_is_recognised(teach, new):
+    lessons = [teach("spall", "outer"), teach("dry", "lubrication")]
+    assert new(1, seconds=2, lessons=lessons).read("outer").answer.verdict == "spall"
+
+
+def test_a_confirmed_label_stays_while_the_point_is_not_normal(settled):
+    point = settled()
+    point.run(2, "lubrication", severity=0.2)
+    point.read("lubrication", severity=0.2, label="seal rub")
+    answer = point.read("lubrication", severity=0.4).answer
+    assert [finding.fault for finding in answer.findings] == ["seal rub"]
+    assert "4 readings" in answer.summary
+    point.run(3)
+    assert point.events[-1] == "cleared"
+
+
+def test_lessons_of_other_channels_are_passed_over(teach, settled):
+    twin = settled(1, seconds=2, lessons=[teach("spall", "outer")])
+    answer = twin.read("outer", spoil=lambda signal: [signal, signal[::-1]]).answer
+    assert answer.verdict == "outer"
