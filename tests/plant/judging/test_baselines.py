@@ -131,6 +131,13 @@ def test_risen_lines_confirm_a_fault_that_one_reading_cannot(settled, seed):
     assert answer.verdict == "outer"
 
 
+@pytest.mark.parametrize("fault", ["gear", "driven gear", "cage"])
+def test_new_impacts_that_lift_no_band_are_reported_and_not_learned(new, fault):
+    point = new(1, seconds=2, columns={"unit": None, "bearing": None})
+    point.run(4, rpm=1500)
+    assert all(step.answer.findings for step in point.run(5, fault, rpm=1500))
+
+
 def test_a_restless_point_gets_wider_limits(new):
     steady, restless = new(), new()
     for turn in range(8):

@@ -25,6 +25,8 @@ WORSE = 6.0
 MOST_SEVERITIES = 12
 """A finding keeps the worst severity of its last 3 readings, and of up to this many as it ages."""
 MOST_TRACKS = 12
+CHANGES = frozenset({"rise", "shape", "risen lines"})
+"""The kinds of evidence that a `change` has."""
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 
 
@@ -35,6 +37,8 @@ class Sighting(NamedTuple):
     level: float
     """In dB, over any fixed reference: what its growth is measured by."""
     proof: Proof
+    hz: float | None = None
+    """The rate of the strikes that go with it."""
     second_hand: bool = False
     """Whether it is heard from another point of the machine."""
 
@@ -209,7 +213,7 @@ def worst(severities: Sequence[Severity]) -> Severity:
 
 def _explains_change(finding: Finding) -> bool:
     kinds = {item.kind for item in finding.evidence}
-    return finding.fault != "change" and bool(kinds & {"rise", "shape"})
+    return finding.fault != "change" and bool(kinds & CHANGES)
 
 
 def _key(finding: Finding) -> tuple[str, str]:

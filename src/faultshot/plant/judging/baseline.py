@@ -25,6 +25,9 @@ SETTLED = 3
 FIRST_READINGS, SPACING, MOST_READINGS = 10, 1.25, 32
 """A baseline takes its first 10 sound readings, then ever fewer, until it is full after some
 1,400. So it sees more than the first minutes of a sensor that reports every minute."""
+LINE_READINGS, LINE_STEP = 6, 3
+"""It learns its envelope lines from this many readings. Once it is settled, each of them lifts a
+line by this many dB at most, so that an early fault is not learned."""
 MOST_BASELINES = 12
 """Speed ranges enough for a drive that runs from a tenth of its speed to all of it."""
 LEAST_LIMIT, MOST_LIMIT = 6.0, 12.0
@@ -157,10 +160,11 @@ class Baseline:
             n: np.concatenate([old[: MOST_READINGS - 1], new])
             for n, (old, new) in zip(names, rows, strict=True)
         }
-        if len(self) < FIRST_READINGS and len(summary.envelope) == len(self.depths):
+        if len(self) < LINE_READINGS and len(summary.envelope) == len(self.depths):
             mean = self.carriers + (band_levels(summary) - self.carriers) / (len(self) + 1)
             arrays["carriers"] = mean.astype(np.float16)
-            arrays["depths"] = np.maximum(self.depths, envelope_depths(summary)).astype(np.float16)
+            most = self.depths + LINE_STEP if len(self) >= SETTLED else None
+            arrays["depths"] = envelope_depths(summary).clip(self.depths, most).astype(np.float16)
         return replace(self, seen=self.seen + 1, **arrays)  # type: ignore[arg-type]
 
     def accepting(self, summary: Summary) -> "Baseline":

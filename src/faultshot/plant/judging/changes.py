@@ -9,6 +9,7 @@ from faultshot.plant.judging.baseline import MOST_LIMIT
 from faultshot.plant.judging.comparison import Comparison
 from faultshot.plant.judging.features import BAND_EDGES, BANDS
 from faultshot.plant.judging.limits import Limits, severity_by
+from faultshot.plant.judging.strikes import MANY_LINES_RISE
 
 ALERT_RISE, DANGER_RISE = 14.0, 20.0
 """In dB: five times the baseline, and ten times."""
@@ -52,13 +53,17 @@ def find_change(
     limits: Limits,
     *,
     before: Sequence[Severity],
+    lines: Evidence | None,
 ) -> Finding | None:
-    """`before` has the severity of each recent reading that showed a change too."""
+    """`before` has the severity of each recent reading that showed a change too, and `lines`
+    are the `risen_lines`.
+    """
     steps, own = rise_limits(seen, limits), limits.values.get("rise", {})
     excess, shape = seen.excess * seen.limit / steps["watch"], seen.shape or 0
+    strikes = lines.values["rise"] / MANY_LINES_RISE if lines else 0
     if "watch" in own:
-        shape = 0  # A user who says which rise matters is not told of less.
-    score = max(excess, shape)
+        shape = strikes = 0  # A user who says which rise matters is not told of less.
+    score = max(excess, shape, strikes)
     reached = SEVERITIES[: SEVERITIES.index(before[-1]) + 1] if before else ()
     ease = {name: HYSTERESIS if name in reached else 1 for name in SEVERITIES}
     severity = severity_by(seen.rise, {name: ease[name] * step for name, step in steps.items()})
@@ -68,10 +73,12 @@ def find_change(
     if severity in ("ok", "watch"):
         serious = lasting and score >= ease["alert"] * SERIOUS and "alert" not in own
         severity = "alert" if serious else "watch"
-    if not own and shape < 1 and _is_slight(summary, seen, overall):
+    if not own and max(shape, strikes) < 1 and _is_slight(summary, seen, overall):
         severity = "watch"
-    if excess >= min(1, shape):
+    if excess >= min(1, score):
         text, fact = _rise(summary, seen, steps["watch"])
+    elif lines and strikes >= min(1, score):
+        text, fact = "There are regular impacts that the baseline does not have.", lines
     else:
         text = "The spectrum has changed its shape since the baseline, as it does with a worn gear."
         values = {"shape": round(shape, 2), "baseline_readings": len(seen.baseline)}

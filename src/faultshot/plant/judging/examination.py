@@ -3,10 +3,10 @@
 import math
 from dataclasses import dataclass, replace
 
-from faultshot.analysis.zones import measure_overall
+from faultshot.analysis.zones import BAND, measure_overall
 from faultshot.findings import Detection, Evidence, Finding
 from faultshot.physics.bearing import RINGING_HZ, TURNS_TO_CLEAR
-from faultshot.plant.judging.alarms import Proof, Sighting
+from faultshot.plant.judging.alarms import CHANGES, Proof, Sighting
 from faultshot.plant.judging.baseline import SETTLED
 from faultshot.plant.judging.changes import find_change
 from faultshot.plant.judging.comparison import Comparison, why_knocked, why_loose
@@ -16,7 +16,7 @@ from faultshot.plant.judging.limits import Level, Limits
 from faultshot.plant.judging.neighbours import line_hz, line_level
 from faultshot.plant.judging.reading import Reading
 from faultshot.plant.judging.state import PointState
-from faultshot.plant.judging.strikes import line_rises, risen_faults
+from faultshot.plant.judging.strikes import LINE_RISE, line_rises, risen_faults, risen_lines
 from faultshot.plant.judging.weighing import (
     rests_on_impacts,
     weigh,
@@ -32,8 +32,8 @@ _ONLY_CHANGES = (
     "missed. Record 30 turns of the shaft once to rule that out."
 )
 _NO_NORMAL = (
-    "The point is in alarm, and has no baseline that could clear it at this speed. Record a repair, "
-    "or confirm a reading as healthy."
+    "The point is in alarm, and has no baseline that could clear it at this speed. Record a "
+    "repair, or confirm a reading as healthy."
 )
 
 
@@ -65,7 +65,9 @@ def examine(
 ) -> Examination:
     summary, detection = reading.summary, reading.detection
     overall, rises = measure_overall(summary), line_rises(summary, seen)
-    line_rise = float(rises[summary.envelope_lines.prominence > CLEAR].max(initial=0))
+    clear = rises * (summary.envelope_lines.prominence > CLEAR)
+    line_rise = float(clear.max(initial=0))
+    new_hz = float(summary.envelope_lines.hz[clear.argmax()]) if line_rise > LINE_RISE else None
     levels = levels_of(summary, own, seen, overall, limits, line_rise=line_rise)
     rhythmic = any(own.confirmed and rests_on_impacts(own) for own in detection.findings)
     knock = None if rhythmic else why_knocked(summary, seen)
@@ -77,8 +79,12 @@ def examine(
 
     change, risen = None, []
     if seen and not doubt:
-        change = find_change(summary, seen, overall, limits, before=state.changes)
-        earlier = state.recent[-1] if change and state.recent else None
+        lines = risen_lines(summary, rises) if len(seen.baseline) >= SETTLED else None
+        change = find_change(summary, seen, overall, limits, before=state.changes, lines=lines)
+        earlier = None
+        if change and change.evidence[0].kind == "rise":
+            # A shaft that shakes loads its bearings, and so lifts a sound bearing's lines too.
+            earlier = state.recent[-1] if state.recent and seen.hz[1] > BAND[1] else ()
         risen = risen_faults(summary, rises, earlier=earlier)
         noticed += [finding.fault for finding in risen]
         noticed += ["change", f"change: {change.severity}"] if change else []
@@ -103,7 +109,7 @@ def examine(
         not_checked=(doubt, *not_checked) if doubt else not_checked,
         blind=doubt or blind,
     )
-    sightings = [_sighting(finding, reading, seen) for finding in findings]
+    sightings = [_sighting(finding, reading, seen, new_hz) for finding in findings]
     return Examination(sightings, detection, levels, tuple(noticed), doubt, frozenset(proofs))
 
 
@@ -114,17 +120,22 @@ def _is_only_short(reading: Reading) -> bool:
     return turns < TURNS_TO_CLEAR and summary.sample_rate > 2 * RINGING_HZ
 
 
-def _sighting(finding: Finding, reading: Reading, seen: Comparison | None) -> Sighting:
-    """The finding with the level that shows its growth, and what it takes to show it gone."""
+def _sighting(
+    finding: Finding, reading: Reading, seen: Comparison | None, new_hz: float | None
+) -> Sighting:
+    """The finding with the level that shows its growth, and what it takes to show it gone.
+
+    `new_hz` is the envelope line that has risen most.
+    """
     hz = line_hz(finding)
     level = 20 * math.log10(max(line_level(reading.summary, hz) if hz else finding.score, 1e-18))
     kinds = {item.kind for item in finding.evidence}
     if finding.fault == "change" and seen:
-        return Sighting(finding, seen.rise, "baseline")
-    if kinds & {"line rise", "rise", "shape"} and seen and seen.is_normal:
-        return Sighting(finding, level, "baseline")
+        return Sighting(finding, seen.rise, "baseline", new_hz)
+    if kinds & {"line rise", *CHANGES} and seen and seen.is_normal:
+        return Sighting(finding, level, "baseline", hz)
     needs_clear = rests_on_impacts(finding) and not reading.detection.blind
-    return Sighting(finding, level, "clear" if needs_clear else "any")
+    return Sighting(finding, level, "clear" if needs_clear else "any", hz)
 
 
 def _baseline_fact(seen: Comparison | None) -> Evidence:

@@ -17,7 +17,7 @@ from faultshot.plant.judging.comparison import STILL, Comparison, compare
 from faultshot.plant.judging.features import OVERALL, Features
 from faultshot.plant.judging.reading import Reading
 from faultshot.plant.judging.state import PointState
-from faultshot.plant.judging.weighing import rests_on_impacts
+from faultshot.plant.judging.weighing import rests_on_impacts, rests_on_velocity
 
 
 def learn(
@@ -99,10 +99,11 @@ def confirm_normal(state: PointState, reading: Reading, own: Features) -> PointS
 def _is_damage(track: Track) -> bool:
     """A machine that only runs rough is judged by its standard, and can still have a baseline."""
     finding = track.finding
-    by_level = any(item.values.get("spectrum") == "velocity" for item in finding.evidence)
     if track.proof == "baseline":
         return True
-    if finding.fault == "level" or (by_level and finding.fault not in (*PARTS, "bearing")):
+    if finding.fault == "level" or (
+        rests_on_velocity(finding) and finding.fault not in (*PARTS, "bearing")
+    ):
         return False
     return finding.confirmed or finding.severity != "watch"
 

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from faultshot.findings import Evidence, Finding, listing
-from faultshot.labels import is_healthy
 from faultshot.plant.judging.alarms import Proof, Sighting, Watch, worst
 from faultshot.plant.judging.comparison import Comparison
 from faultshot.plant.judging.reading import Reading
@@ -64,24 +63,24 @@ def _taught(
         return None if reading.called_healthy else _finding(reading.label, text, fact)
     if any(own.second_hand for own in sightings):
         return None
-    unusual = any(own.finding.confirmed or own.proof == "baseline" for own in sightings)
-    normal = seen is not None and seen.is_normal
-    if not (unusual or known or not normal):
+    unusual = any(
+        own.finding.confirmed or own.proof == "baseline" or own.finding.severity != "watch"
+        for own in sightings
+    )
+    normal = seen.baseline if seen and seen.is_normal else None
+    if normal and not (unusual or known):
         return None
-    match = None
-    if any(not is_healthy(lesson.label) for lesson in lessons) and (block := reading.waveform()):
-        sound_time = float(seen.baseline.times[0]) if seen and normal else None
-        match = recognise(block, reading, lessons, sound_time=sound_time)
+    match = recognise(reading, lessons, normal)
     where = match and listing([f"'{machine}'" for machine in match.machines[:3]])
     # With no sign of a change, the nearest fault may be nearest only for want of a sound example.
-    if match and match.sure and (unusual or match.repeats):
+    if match and match.sure and (unusual or (match.repeats and (known or sightings))):
         text = f"It shows '{match.label}', as was confirmed on {where}."
         return _finding(match.label, text, match.evidence)
     if known and unusual:
         # A fault that has grown is unlike its example, and is still there.
         text = f"It has not returned to normal since '{known.fault}' was found here."
         return _finding(known.fault, text, Evidence("taught", text, {"label": known.fault}))
-    if match and (unusual or (match.sure and sightings)):
+    if match and (unusual or (match.sure and (sightings or match.repeats))):
         text = (
             f"It may be '{match.label}', as was confirmed on {where}. Look at the machine, and "
             "confirm what you find."

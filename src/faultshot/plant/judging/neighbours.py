@@ -8,6 +8,7 @@ import numpy as np
 from faultshot.analysis.summary import Summary
 from faultshot.findings import PARTS, Evidence, Finding
 from faultshot.plant.judging.alarms import Sighting
+from faultshot.plant.judging.changes import ALERT_RISE
 from faultshot.plant.judging.features import gains_of
 from faultshot.signals.lines import CLEAR
 
@@ -16,6 +17,9 @@ LOUDER = 1.5
 bearing's are at least twice as high as its neighbours'. Two mountings differ by less than this."""
 SAME_RATE = 0.01
 """The share by which the speed may move between two readings of one round."""
+
+Place = tuple[str, float]
+"""The other point where something is highest, and its level there as a multiple of that here."""
 
 
 def line_hz(finding: Finding) -> float | None:
@@ -47,16 +51,19 @@ def located(
     }
     if not others:
         return sightings
-    places = [_strongest(own.finding, summary, others) for own in sightings]
-    sources = {
-        place[0]
-        for own, place in zip(sightings, places, strict=True)
-        if place and place[1] >= LOUDER and line_hz(own.finding)
-    }
-    return [
-        _placed(own, *place, sources) if place else own
-        for own, place in zip(sightings, places, strict=True)
-    ]
+    by_lines = [own.hz and _by_lines(own.hz, summary, others) for own in sightings]
+    source = max(filter(None, by_lines), key=lambda place: place[1], default=None)
+    placed = []
+    for own, place in zip(sightings, by_lines, strict=True):
+        if own.finding.fault != "change":
+            heard = bool(place and place[1] >= LOUDER)
+        elif heard := bool(source and source[1] >= LOUDER and own.level < ALERT_RISE):
+            place = source  # A neighbour's fault lifts the bands too, but not by much.
+        else:
+            place = None
+        place = place or _by_band(own.finding, summary, others)
+        placed.append(_placed(own, *place, heard=heard) if place else own)
+    return placed
 
 
 def _kind(summary: Summary) -> set[str | None]:
@@ -65,24 +72,24 @@ def _kind(summary: Summary) -> set[str | None]:
     return {motion.quantity if motion else unit for motion, unit in pairs}
 
 
-def _strongest(
-    finding: Finding, summary: Summary, others: Mapping[str, Summary]
-) -> tuple[str, float] | None:
-    """The other point where the finding's lines or band are highest, and by which factor."""
-    if hz := line_hz(finding):
-        here = line_level(summary, hz)
-        there = {
-            name: line_level(other, hz * _speed_ratio(other, summary), clear=True)
-            for name, other in others.items()
-        }
-    elif edges := _band(finding):
-        here, *levels = (
-            float((own.band_rms(*edges) * gains_of(own)).max())
-            for own in (summary, *others.values())
-        )
-        there = dict(zip(others, levels, strict=True))
-    else:
+def _by_lines(hz: float, summary: Summary, others: Mapping[str, Summary]) -> Place | None:
+    there = {
+        name: line_level(other, hz * _speed_ratio(other, summary), clear=True)
+        for name, other in others.items()
+    }
+    return _highest(there, line_level(summary, hz))
+
+
+def _by_band(finding: Finding, summary: Summary, others: Mapping[str, Summary]) -> Place | None:
+    if not (edges := _band(finding)):
         return None
+    here, *there = (
+        float((own.band_rms(*edges) * gains_of(own)).max()) for own in (summary, *others.values())
+    )
+    return _highest(dict(zip(others, there, strict=True)), here)
+
+
+def _highest(there: Mapping[str, float], here: float) -> Place | None:
     name = max(there, key=lambda name: there[name])
     return (name, there[name] / here) if here else None
 
@@ -106,7 +113,7 @@ def _speed_ratio(other: Summary, summary: Summary) -> float:
     return 1
 
 
-def _placed(own: Sighting, name: str, ratio: float, sources: set[str]) -> Sighting:
+def _placed(own: Sighting, name: str, ratio: float, *, heard: bool) -> Sighting:
     finding, elsewhere = own.finding, ratio >= LOUDER
     if elsewhere:
         text = f"It is strongest at '{name}', where it is {ratio:.1f} times as high."
@@ -118,16 +125,14 @@ def _placed(own: Sighting, name: str, ratio: float, sources: set[str]) -> Sighti
         "place", text, {"strongest_at": name if elsewhere else None, "ratio": round(ratio, 2)}
     )
     finding = replace(finding, text=f"{finding.text} {text}", evidence=(*finding.evidence, fact))
-    if not (elsewhere and name in sources and (line_hz(finding) or finding.fault == "change")):
+    if not heard:
         return own._replace(finding=finding)
-    heard = (
-        finding.text if finding.fault == "change" else f"This point hears a bearing strike. {text}"
-    )
+    seen = finding.text if finding.fault == "change" else f"This point hears a bearing. {text}"
     echo = replace(
         finding,
         confirmed=False,
         severity="watch",
-        text=f"{heard} The fault is probably there, and not here.",
+        text=f"{seen} The fault is probably there, and not here.",
         action=f"Look at '{name}' first. Measure here again after its repair.",
     )
     return own._replace(finding=echo, second_hand=True)

@@ -8,7 +8,7 @@ import numpy as np
 from faultshot.analysis.families import SPREAD
 from faultshot.analysis.summary import Summary
 from faultshot.arrays import FloatArray
-from faultshot.findings import Evidence, Finding
+from faultshot.findings import Evidence, Finding, listing
 from faultshot.physics.bearing.lines import find_strikes
 from faultshot.physics.bearing.wording import lines_finding
 from faultshot.plant.judging.comparison import Comparison
@@ -22,6 +22,9 @@ DEEPER = 3.0
 CREDIT = 3
 """A family that has risen counts as this many times as deep. So it confirms a fault from a depth
 of 0.1, where one reading alone needs 0.3."""
+MANY_LINES, MANY_LINES_RISE = 3, 10.0
+"""Lines of any rate are a change when this many have risen by this many dB. The sound rigs reach
+8 dB, on cwru at a new load."""
 
 
 def line_rises(summary: Summary, seen: Comparison | None) -> FloatArray:
@@ -43,6 +46,31 @@ def line_rises(summary: Summary, seen: Comparison | None) -> FloatArray:
 def rise_at(summary: Summary, rises: FloatArray, hz: FloatArray) -> float:
     """The greatest rise of a line at any of these frequencies."""
     return float(rises[summary.envelope_lines.at(hz, within=SPREAD).any(axis=1)].max(initial=0))
+
+
+def risen_lines(summary: Summary, rises: FloatArray) -> Evidence | None:
+    """The lines that have risen most, if there are enough. Its `rise` is the least of theirs."""
+    lines = summary.envelope_lines
+    left, chosen = rises * (lines.prominence > CLEAR), []
+    while len(chosen) < MANY_LINES:
+        if not (rise := float(left.max(initial=0))):
+            return None
+        chosen.append(line := int(left.argmax()))
+        left = left * ~lines.at(lines.hz[line], within=SPREAD)[:, 0]
+    hz, bands, row = sorted(lines.hz[chosen].round(2).tolist()), summary.bands, lines.row[chosen[0]]
+    text = (
+        f"The envelope's lines at {listing([f'{own:.1f}' for own in hz])} Hz are {rise:.0f} dB or "
+        f"more over the baseline. The limit is {MANY_LINES_RISE:.0f} dB."
+    )
+    values = {
+        "rise": round(rise, 1),
+        "frequency": round(float(lines.hz[chosen[0]]), 2),
+        "frequencies": hz,
+        "spectrum": "envelope",
+        "band": [round(float(edge[row])) for edge in (bands.low, bands.high)],
+        "channel": int(bands.channel[row]) + 1,
+    }
+    return Evidence("risen lines", text, values)
 
 
 def risen_faults(

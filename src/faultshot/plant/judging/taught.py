@@ -6,7 +6,8 @@ from functools import lru_cache
 
 import numpy as np
 
-from faultshot.analysis.measurement import Measurement
+from faultshot.analysis.measurement import Measurement, measure
+from faultshot.arrays import FloatArray
 from faultshot.errors import InputError
 from faultshot.findings import PARTS, Detection, Evidence
 from faultshot.labels import is_healthy
@@ -16,15 +17,26 @@ from faultshot.model.guards import GUARDS
 from faultshot.model.in_memory import example_from_bytes, example_of, example_to_bytes, matcher_of
 from faultshot.model.matching import Matcher, observe
 from faultshot.model.repeats import Repeats
+from faultshot.plant.judging.baseline import Baseline
+from faultshot.plant.judging.features import features_of
 from faultshot.plant.judging.reading import Reading
+from faultshot.plant.judging.tone_pattern import (
+    OTHER_PATTERN,
+    SAME_PATTERN,
+    TonePattern,
+    shakes_more,
+)
+from faultshot.plant.judging.weighing import rests_on_velocity
 from faultshot.recordings import label_key
 
 MOST_EXAMPLES = 8
 """The latest this many confirmations of each label are used, so that the cost stays bounded."""
-LIKE, LIKELY = 0.75, 0.7
-"""Where the head withholds a label, it is still suggested if the resonances correlate this well
-with an example's, and it is this probable. On cwru, hit and uestc no other kind of fault does."""
+LIKELY, LIKE, NEARLY_FAMILIAR = 0.7, 0.75, 0.65
+"""A label that the head withholds is still suggested if it is this probable, and if its resonances
+correlate this well with the reading's or the novelty is under this. Chosen on phm2009 and uestc."""
 _SOUND = "healthy"
+_BEARING = {*PARTS, "bearing"}
+_SHAFT = {"unbalance", "misalignment", "oil whirl", "belt", "blade", "electrical", "level"}
 
 
 @dataclass(frozen=True)
@@ -46,7 +58,7 @@ class Match:
 
     label: str
     sure: bool
-    """Whether the head gives it as its verdict."""
+    """Whether it is the verdict, and not only the likeliest label."""
     repeats: bool
     """Whether the reading is as near to one of its examples as a second recording would be."""
     machines: tuple[str, ...]
@@ -59,66 +71,119 @@ def lesson_bytes(measurement: Measurement, label: str, detection: Detection) -> 
     return example_to_bytes(example_of(measurement, label, detection=detection))
 
 
-def recognise(
-    block: Measurement, reading: Reading, lessons: Sequence[Lesson], *, sound_time: float | None
-) -> Match | None:
-    """The taught fault that the reading's waveform `block` shows, if any.
+def recognise(reading: Reading, lessons: Sequence[Lesson], normal: Baseline | None) -> Match | None:
+    """The taught fault that the reading shows, if any. `normal` is the point's sound baseline."""
+    if all(is_healthy(lesson.label) for lesson in lessons):
+        return None
+    used = _usable(lessons, len(reading.summary.channels))
+    faults = [lesson for lesson in used if not is_healthy(lesson.label)]
+    if not faults:
+        return None
+    match, fits = _by_head(reading, used, normal), _tone_fits(reading, faults, normal)
+    if match and fits.get(match.label, 1) < OTHER_PATTERN:
+        match = None
+    labels = [label for label, fit in fits.items() if fit >= SAME_PATTERN]
+    if (match and match.sure) or len(labels) != 1:
+        return match
+    text = f"Its tones under 1,000 Hz correlate with theirs by {fits[labels[0]]:.2f}."
+    return _match(labels[0], faults, text, {"correlation": round(fits[labels[0]], 3)}, sure=True)
 
-    The head tells a lone label only from an exact repeat. So a lone fault gets the point's own
-    sound reading of `sound_time` as its rival, and is then recognised at other speeds too.
-    """
-    channels = len(block.recording.channels)
+
+def _usable(lessons: Sequence[Lesson], channels: int) -> tuple[Lesson, ...]:
+    """The latest lessons of each label that have these channels, with one spelling of it."""
     by_label: dict[str, list[Lesson]] = {}
     for lesson in sorted(lessons, key=lambda own: (-own.time, own.key)):
-        own = by_label.setdefault(
-            _SOUND if is_healthy(lesson.label) else label_key(lesson.label), []
-        )
+        key = _SOUND if is_healthy(lesson.label) else label_key(lesson.label)
+        own = by_label.setdefault(key, [])
         if len(own) < MOST_EXAMPLES and len(_example(lesson).signs.levels) == channels:
             own.append(lesson)
-    used = tuple(
-        replace(lesson, label=own[-1].label) for own in by_label.values() for lesson in own
-    )
-    if not (faults := {lesson.label for lesson in used if not is_healthy(lesson.label)}):
+    return tuple(replace(one, label=own[-1].label) for own in by_label.values() for one in own)
+
+
+def _by_head(reading: Reading, used: tuple[Lesson, ...], normal: Baseline | None) -> Match | None:
+    """The head tells a lone label only from an exact repeat. So a lone fault gets one of the
+    point's own sound readings as its rival, and is then recognised at other speeds too."""
+    if not (block := reading.waveform()):
         return None
-    matcher = _matcher(used)
-    rival = None if sound_time is None or len(faults) > 1 else _sound_example(reading, sound_time)
-    if rival and len(rival.signs.levels) == channels:
-        matcher = matcher_of([*map(_example, used), rival], sound={_SOUND})
-    support = matcher.support
-    if why_unfit(block, support.frontend.layout, least_band=LEAST_BAND):
+    faults = {lesson.label for lesson in used if not is_healthy(lesson.label)}
+    rival = _sound_example(reading, float(normal.times[0])) if normal and len(faults) == 1 else None
+    matcher = matcher_of([*map(_example, used), rival], sound={_SOUND}) if rival else _matcher(used)
+    frontend = matcher.support.frontend
+    if len(block.recording.channels) != len(matcher.channels) or why_unfit(
+        block, frontend.layout, least_band=LEAST_BAND
+    ):
         return None
-    seen = observe(support.frontend, block, reading.detection)
+    seen = observe(frontend, block, reading.detection)
     answer = matcher.match(seen)
-    if answer.sound or not answer.probabilities:
-        return None
-    label = answer.verdict or max(answer.probabilities, key=lambda own: answer.probabilities[own])
+    chances = answer.probabilities
+    label = answer.verdict or max(chances, key=lambda own: chances[own], default=_SOUND)
     if label not in faults:
         return None
-    examples = [example for example in support.examples if example.label == label]
+    examples = [example for example in matcher.support.examples if example.label == label]
     owners, alike = np.zeros(len(examples), int), np.zeros((len(examples),) * 2, bool)
     prints = Repeats([example.fingerprint for example in examples], owners, alike)
-    likeness, chance = prints.compare(seen.fingerprint, seen.band), answer.probabilities[label]
+    likeness = prints.compare(seen.fingerprint, seen.band)
     if not answer.verdict and (
-        likeness.machine_similarity < LIKE
-        or chance < LIKELY
+        (likeness.machine_similarity < LIKE and answer.novelty > NEARLY_FAMILIAR)
+        or chances[label] < LIKELY
         or any(guard(seen, examples) for guard in GUARDS["views"])
     ):
         return None
-    # The head hardly sees a shaft's tones, so a fault that is known by them must show them.
-    lacking = set.intersection(
-        *({f for f, firm in e.signs.findings.items() if firm} for e in examples)
-    )
-    lacking -= {*PARTS, "bearing", "level", *(own.fault for own in reading.detection.findings)}
-    machines = tuple(sorted({lesson.machine for lesson in used if lesson.label == label}))
-    values = {"label": label, "probability": round(chance, 3), "novelty": round(answer.novelty, 3)}
-    readings = f"{len(examples)} confirmed reading{'s' * (len(examples) > 1)}"
-    text = f"It was compared with {readings} of '{label}'."
-    fact = Evidence(
-        "taught", f"{text} {answer.reason or ''}".strip(), values | {"machines": list(machines)}
-    )
-    return Match(
-        label, bool(answer.verdict) and not lacking, bool(likeness.changes[0] <= 1), machines, fact
-    )
+    values = {"probability": round(chances[label], 3), "novelty": round(answer.novelty, 3)}
+    sure, repeats = bool(answer.verdict), bool(likeness.changes[0] <= 1)
+    return _match(label, used, answer.reason or "", values, sure=sure, repeats=repeats)
+
+
+def _tone_fits(
+    reading: Reading, faults: Sequence[Lesson], normal: Baseline | None
+) -> dict[str, float]:
+    """For each label that only shakes the machine, how well its tones fit those that do so now."""
+    summary, findings = reading.summary, reading.detection.findings
+    own = features_of(summary)
+    shakes = any(map(rests_on_velocity, findings)) or (normal and shakes_more(own.levels, normal))
+    pattern = TonePattern.of(summary, own.rpm, is_velocity="v" in own.layout.quantities)
+    fits: dict[str, float] = {}
+    others = set()
+    for lesson in faults:
+        found = _example(lesson).signs.findings.keys()
+        measured = None if found & _BEARING else _tones(lesson)
+        # A sound machine has a pattern too, so the example's must be what was wrong with it.
+        if measured and (found & _SHAFT or (normal and shakes_more(measured[1], normal))):
+            fit = pattern.correlation(measured[0]) if shakes else 0
+            fits[lesson.label] = max(fit, fits.get(lesson.label, 0))
+        else:
+            others.add(lesson.label)
+    return {label: fit for label, fit in fits.items() if label not in others}
+
+
+def _match(
+    label: str,
+    lessons: Sequence[Lesson],
+    remark: str,
+    values: dict[str, float],
+    *,
+    sure: bool,
+    repeats: bool = False,
+) -> Match:
+    own = [lesson for lesson in lessons if lesson.label == label]
+    machines = sorted({lesson.machine for lesson in own})
+    readings = f"{len(own)} confirmed reading{'s' * (len(own) > 1)}"
+    text = f"It was compared with {readings} of '{label}'. {remark}".strip()
+    fact = Evidence("taught", text, {"label": label, "machines": machines, **values})
+    return Match(label, sure, repeats, tuple(machines), fact)
+
+
+@lru_cache(maxsize=128)
+def _tones(lesson: Lesson) -> tuple[TonePattern, FloatArray] | None:
+    """The pattern and the levels of a lesson's signal."""
+    example = _example(lesson)
+    if not example.excerpt:
+        return None
+    summary = replace(measure(example.excerpt.recording).summary, units=example.signs.units)
+    own = features_of(summary)
+    return TonePattern.of(
+        summary, example.rpm, is_velocity="v" in own.layout.quantities
+    ), own.levels
 
 
 @lru_cache(maxsize=128)
@@ -135,6 +200,6 @@ def _matcher(lessons: tuple[Lesson, ...]) -> Matcher:
 def _sound_example(reading: Reading, time: float) -> Example | None:
     try:
         block = reading.earlier_waveform(time)
-        return block and example_of(block, _SOUND)
+        return example_of(block, _SOUND) if block else None
     except InputError:
         return None

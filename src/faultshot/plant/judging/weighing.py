@@ -80,8 +80,11 @@ def _usual(state: PointState, fault: str) -> float:
 
 
 def rests_on_impacts(finding: Finding) -> bool:
-    spectra = {item.values["spectrum"] for item in finding.evidence if "spectrum" in item.values}
-    return "envelope" in spectra
+    return any(item.values.get("spectrum") == "envelope" for item in finding.evidence)
+
+
+def rests_on_velocity(finding: Finding) -> bool:
+    return any(item.values.get("spectrum") == "velocity" for item in finding.evidence)
 
 
 def with_risen(findings: Sequence[Finding], risen: Sequence[Finding]) -> list[Finding]:
@@ -124,10 +127,11 @@ def with_change(
     """The findings and the change. A fault that explains it takes its severity."""
     if not (change and seen):
         return list(findings)
-    low = change.evidence[0].values.get("spectrum") == "velocity"
 
     def explains(own: Finding) -> bool:
-        if low and any(item.values.get("spectrum") == "velocity" for item in own.evidence):
+        if change.evidence[0].kind == "risen lines":
+            return rests_on_impacts(own)
+        if rests_on_velocity(change) and rests_on_velocity(own):
             return own.fault != "level"
         return own.confirmed and (rests_on_impacts(own) or own.fault in PARTS)
 
