@@ -85,6 +85,19 @@ def test_the_evidence_is_marked_in_its_own_channel_and_adds_up(report, visit, fi
     assert together == pytest.approx(int(stated), abs=1) == pytest.approx(math.hypot(*each), abs=2)
 
 
+def test_evidence_of_a_band_is_shaded_and_zoomed_to(tmp_path, visit, figure):
+    rise = Evidence("rise", "It rose.", {"band": [2000, 2800], "spectrum": "acceleration"})
+    change = Finding("change", False, "watch", "machine", "Text.", "Act.", evidence=(rise,))
+    write_diagnosis_report(
+        tmp_path / "p.html", [case("healthy", file="a", findings=(change,))], title=""
+    )
+    page = visit(tmp_path / "p.html")
+    page.get_by_role("button", name="Show in the plot").click()
+    spectrum = figure(page, ".acceleration")
+    assert spectrum.range() == [1200, 3600]
+    assert spectrum.plot.evaluate("({layout: {shapes: [own]}}) => [own.x0, own.x1]") == [2000, 2800]
+
+
 def test_a_sine_is_listed_at_its_velocity_in_each_unit(tmp_path, visit, figure):
     times = np.arange(2 * RATE) / RATE
     sine = 0.2 * np.sin(2 * np.pi * 30.25 * times) + signal("healthy", mesh=0, shaft=(0,)) / 10

@@ -73,6 +73,17 @@ def test_a_manifest_speaks_for_its_folder_and_a_broken_one_stops_nothing(client,
     assert "Add 1 reading" in page
 
 
+def test_a_bearing_table_that_was_sent_along_is_not_needed_later(client, plant, wav):
+    files = {
+        "list.csv": b"file,machine,rpm,bearing,bearing_table\n1.wav,fan,1800,X1,maker.csv\n",
+        "maker.csv": b"bearing,bpfo,bpfi\nX1,3.585,5.415\n",
+        "1.wav": wav("outer"),
+    }
+    client.keep(client.drop(files)[0])
+    plant.describe("fan", power=30)
+    assert [(f.fault, f.component) for f in plant.point("fan").findings] == [("outer", "X1")]
+
+
 def test_only_what_is_missing_is_asked_and_only_of_the_files_that_lack_it(client, plant, wav):
     text = io.BytesIO()
     np.savetxt(text, np.random.default_rng(0).normal(size=5000))
@@ -81,6 +92,7 @@ def test_only_what_is_missing_is_asked_and_only_of_the_files_that_lack_it(client
     assert 'name="sample_rate"' in page
     assert "must be from" in client.submit("/add/keep", batch=batch, sample_rate="0")["error"]
     assert "Some readings need more" in client.keep(batch)
+    assert "1 still to add" in client.get("/add").text
     assert "2 new readings" in client.keep(batch, sample_rate="5 kHz")
     rates = {plant.recording(number).sample_rate for number in plant.trend("pump").readings}
     assert rates == {12_800, 5000}

@@ -38,7 +38,7 @@ def plot_trends(
     lead_only: bool = False,
     link: str | None = None,
 ) -> dict[str, Any]:
-    """Each level against its limits. The level that is nearest to them comes first.
+    """Each level against its limits. The level of the point's sparkline comes first.
 
     Of more than `most` readings, the highest of each stretch is kept. A reading's address is
     `link` and then its number.
@@ -97,8 +97,11 @@ def plot_waterfall(
     ]
     curves = [Curves(summary) for _, _, summary in readings]
     band = telling_band(latest, row)
-    low, high = named.get("band") or (latest.bands.low[band], latest.bands.high[band])
-    whitened = named.get("whitened", bool(latest.bands.whitened[band]))
+    if named.get("spectrum") == "envelope" and named.get("band"):
+        low, high = named["band"]
+        band = Curves(latest).band_like(row, low, high, named.get("whitened"))
+    low, high = latest.bands.low[band], latest.bands.high[band]
+    whitened = bool(latest.bands.whitened[band])
     shaft_hz = latest.speed and latest.speed.hz
     usual, nyquist = shaft_hz or 50, latest.sample_rate / 2
 

@@ -9,7 +9,6 @@ import numpy as np
 from faultshot.analysis.profile import Profile, profile_of, telling_band
 from faultshot.arrays import FloatArray
 from faultshot.diagnosis.answer import Diagnosis
-from faultshot.findings import Evidence
 from faultshot.recordings import Recording
 from faultshot.report.cursors import fault_cursors
 from faultshot.report.curves import Curves
@@ -96,22 +95,22 @@ def plot_signal(recording: Recording, row: int, *, among: int) -> dict[str, Any]
     }
 
 
-def is_drawn(item: Evidence) -> bool:
-    """Whether the evidence names lines that a plot can mark."""
-    return bool(item.values.get("frequencies") and item.values.get("spectrum"))
-
-
 def _marks(curves: Curves, answer: Diagnosis) -> Iterator[dict[str, Any]]:
+    """The evidence that names lines, or else a band, of one of the spectra."""
     for number, finding in enumerate(answer.findings):
         for place, item in enumerate(finding.evidence):
             values = item.values
             row = values.get("channel", 1) - 1
-            if is_drawn(item) and row < len(curves.summary.channels):
+            lines, band = values.get("frequencies"), values.get("band")
+            is_span = band and not lines and values.get("spectrum") != "envelope"
+            if values.get("spectrum") and (lines or is_span) and row < len(curves.summary.channels):
                 yield {
                     "id": f"{number}-{place}",
                     "label": fault_name(finding.fault),
                     "plot": values["spectrum"],
-                    "hz": values["frequencies"],
+                    "hz": lines or [],
+                    "span": band if is_span else None,
+                    "depth": values.get("depth"),
                     "channel": row,
                     "band": _band(curves, row, values),
                 }

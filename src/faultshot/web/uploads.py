@@ -25,6 +25,7 @@ MOST_BYTES = 500_000_000
 """Of one file. It holds ten minutes of four channels at 51.2 kHz."""
 _KEPT_SECONDS = 86_400
 """An upload that nobody finished is deleted after this long."""
+_MOST_RECENT = 5
 _DEEPEST, _LONGEST_BYTES = 12, 200
 _UNSAFE = re.compile(r'[<>:"|?*\x00-\x1f\ud800-\udfff]|[. ]$')
 _DEVICE = re.compile(r"(?i)(con|prn|aux|nul|conin\$|conout\$|(com|lpt)[\d¹²³]) *(\.|$)")
@@ -114,6 +115,11 @@ class Uploads:
         if batch := self._batches.get(key):
             return batch
         raise NotFound("These files are no longer here. Add them again.")
+
+    def recent(self, plant: Plant) -> list[Batch]:
+        """The last batches that were read, newest first, for a user who has left their page."""
+        top, each = (plant.folder / FOLDER).resolve(), list(self._batches.values())[::-1]
+        return [own for own in each if own.is_read and own.folder.parent == top][:_MOST_RECENT]
 
     def discard(self, key: str) -> None:
         if batch := self._batches.pop(key, None):

@@ -107,8 +107,8 @@ function showReading(place, data) {
       const figure = figures.find((own) => own.kind === mark.plot);
       reading.shown = mark;
       reading.choose(mark.channel, mark.band);
-      const [low, high] = [Math.min(...mark.hz), Math.max(...mark.hz)], margin = Math.max(0.15 * high, 0.3 * (high - low));
-      const narrow = mark.hz.length > 1 && high - low < 0.5 * low;
+      const [low, high] = mark.span ?? [Math.min(...mark.hz), Math.max(...mark.hz)], margin = Math.max(0.15 * high, 0.3 * (high - low));
+      const narrow = high > low && high - low < 0.5 * low;
       figure.change({ zoomed: narrow ? [low - (high - low), high + (high - low)] : [0, Math.min(high + margin, figure.whole()[1])] });
       figure.root.scrollIntoView({ block: "center" });
       figure.plot.focus({ preventScroll: true });

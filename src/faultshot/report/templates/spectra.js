@@ -12,6 +12,15 @@ const LISTED_PEAKS = 8, SNAP_PIXELS = 12;
 const unpack = (packed) => (packed.unpacked ??= { x: new Float32Array(bytes(packed.axis)), y: amplitudes(packed) });
 const harmonicName = ({ symbol, multiple }, k) => (k * multiple === 1 && symbol ? symbol : `${k * multiple}×${symbol}`);
 
+/** What a mark shows, where that is not plain. A family of lines is deeper than any one of its peaks. */
+function explanation({ label, span, depth }, heights) {
+  if (span) return `The shaded band is where the level has risen (${label}).`;
+  if (!depth || heights.length < 2) return "";
+  const each = heights.map((height) => `${height.toFixed(0)}%`).join(", ");
+  const all = Math.hypot(...heights) > 97 * depth ? "Together" : "With the further harmonics, together";
+  return `The circled lines (${label}) are ${each} deep. ${all} they are ${(100 * depth).toFixed(0)}% deep: the root of the sum of their squares.`;
+}
+
 /** A velocity, acceleration or envelope spectrum, with its cursors and its list of peaks. */
 class SpectrumFigure extends Figure {
   constructor(kind, reading) {
@@ -60,7 +69,7 @@ class SpectrumFigure extends Figure {
   /** What the y axis shows, and the factor that turns a stored amplitude at `hz` into that. */
   get quantity() {
     const { inG, unit } = this.reading.channel;
-    if (this.kind === "envelope") return { title: "Modulation depth, %", unit: "%", factor: () => 100 };
+    if (this.kind === "envelope") return { title: "Modulation, %", unit: "%", factor: () => 100 };
     if (!inG) return { title: `Amplitude${unit ? `, ${unit}` : ""}`, unit: unit ?? "", factor: () => 1 };
     if (this.kind === "acceleration") return { title: "Acceleration, g peak", unit: "g", factor: () => 1 };
     const factor = (hz) => perMillimetre() * G / (2 * Math.PI * hz * Math.SQRT2);
@@ -85,7 +94,7 @@ class SpectrumFigure extends Figure {
     const shaft = this.shaftHz ?? 30, struck = this.reading.data.cursors.filter((own) => own.shown_in === "envelope");
     const usual = { velocity: this.shaftHz ? 12.5 * shaft : 1000, acceleration: Infinity,
       envelope: 3.4 * Math.max(5 * shaft, ...struck.map((own) => own.hz)) }[this.kind];
-    return [0, Math.min(Math.max(usual, ...this.marks.flatMap((mark) => mark.hz.slice(0, 4).map((hz) => 1.15 * hz))), this.whole()[1])];
+    return [0, Math.min(Math.max(usual, ...this.marks.flatMap((mark) => (mark.span ?? mark.hz.slice(0, 4)).map((hz) => 1.15 * hz))), this.whole()[1])];
   }
 
   reset() {
@@ -174,12 +183,8 @@ class SpectrumFigure extends Figure {
       marker: { symbol: "circle-open", size: mark === this.reading.shown ? 12 : 8, color: TONES.danger, line: { width: 1.5 } },
     }));
 
-    // The evidence gives the depth of a family of lines, which is more than that of any one peak.
-    this.note.textContent = this.marks.map(({ label }, i) => {
-      const depths = marks[i].y, each = depths.map((depth) => `${depth.toFixed(0)}%`).join(", ");
-      return this.kind !== "envelope" || depths.length < 2 ? "" : `The circled lines (${label}) are ${each} deep. ` +
-        `Together they are ${Math.hypot(...depths).toFixed(0)}% deep: the root of the sum of their squares. `;
-    }).join("");
+    const spans = this.marks.filter(({ span }) => span);
+    this.note.textContent = [...new Set(this.marks.map((mark, i) => explanation(mark, marks[i].y)))].join(" ").trim();
     this.describe(peaks.filter(({ hz }) => inView(hz)), this.cursor && heightAt(this.cursor));
     const seen = [own, other].filter(Boolean).flatMap(({ x, y }) => Array.from(y.filter((_, i) => inView(x[i]))));
     const room = row * families.length + 0.06, reach = this.kind === "envelope" && !this.zoomed ? LEAST_DEPTH : 0;
@@ -191,6 +196,9 @@ class SpectrumFigure extends Figure {
       layout: {
         xaxis: axis(unit.title, { showgrid: false, tickformat: ",~f" }),
         yaxis: amplitudeAxis(plain(quantity.title), seen, this.scale, { room, reach }),
+        shapes: spans.map(({ span: [low, high] }) => ({
+          type: "rect", x0: this.shown(low), x1: this.shown(high), yref: "paper", y0: 0, y1: 1, fillcolor: "#fbe9e7", line: { width: 0 }, layer: "below",
+        })),
         yaxis2: { range: [0, 1], visible: false, fixedrange: true, overlaying: "y" },
       },
     };

@@ -20,8 +20,8 @@ router = APIRouter()
 
 @router.get("/add")
 def add(site: App, machine: str = "", point: str = "") -> Response:
-    site.follow()
-    return site.page("add.html", formats=FORMAT_NAMES, machine=machine, point=point)
+    recent = site.uploads.recent(site.plant)
+    return site.page("add.html", recent=recent, formats=FORMAT_NAMES, machine=machine, point=point)
 
 
 @router.post("/add/start")
