@@ -8,6 +8,9 @@ from faultshot.labels import fault_named, is_healthy
     [
         ("Normal", True, None),
         ("Healthy 1", True, None),
+        ("good bearing", True, None),
+        ("Gesund", True, None),
+        ("bearing", False, None),
         ("no-fault", True, None),
         ("healthy router", True, None),
         ("squirrel cage motor", False, None),

@@ -18,6 +18,7 @@ from faultshot.physics.detectors import detect
 
 FAULTS = ("healthy", "inner", "outer")
 VERSION_1 = Path(__file__).parent / "version-1"
+VERSION_2 = Path(__file__).parent / "version-2"
 METHODS = ["spectral", "adpcw"]
 
 
@@ -70,6 +71,8 @@ def test_a_model_remembers_the_bearing_unless_a_recording_has_its_own(saved, rec
     assert [(f.fault, f.component) for f in untold.findings] == [("inner", "6205")]
     (other,) = model.diagnose(test, bearing="6312")
     assert "6205" not in {finding.component for finding in other.findings}
+    (added,) = model.enroll(record("outer", rpm=1500, seed=2))
+    assert added.signs.lines["outer"] > 0.75
 
 
 def test_paths_start_at_the_source(write, tmp_path):
@@ -111,6 +114,33 @@ def test_enrolling_into_version_1_writes_version_2_with_the_old_examples_whole(m
         np.testing.assert_array_equal(example.embedded.clips, tensors[f"example/{number}/clips"])
     answers = again.diagnose([VERSION_1 / "2.flac", VERSION_1 / "4.flac"], rpm=1700)
     assert [answer.verdict for answer in answers] == ["outer", "seal rub"]
+
+
+@pytest.mark.parametrize("method", METHODS)
+def test_a_model_of_format_version_2_opens_whole_and_gives_its_recorded_verdicts(method):
+    model = faultshot.load(VERSION_2 / f"{method}.faultshot")
+    for name, expected in json.loads((VERSION_2 / "answers.json").read_text())[method].items():
+        (answer,) = model.diagnose(VERSION_2 / name, rpm=1800, unit="g", scale=4)
+        assert answer.verdict == expected["verdict"], name
+    assert [(e.file, e.label, e.specimen, e.signs.units) for e in model.examples] == [
+        ("healthy.wav", "as new", "part healthy", ("g",)),
+        ("outer.wav", "outer", "part outer", ("g",)),
+    ]
+    assert (model.sound_labels, model.description.bearings[0].name) == (("as new",), "6205")
+    for example in model.examples:
+        assert example.excerpt.recording.signal.std() == pytest.approx(
+            example.signs.levels[0], 0.01
+        )
+
+
+def test_the_commands_name_the_sound_labels(write, command, tmp_path):
+    for label, fault in (("a", "healthy"), ("b", "outer")):
+        write(tmp_path / "labelled" / label / "1.wav", fault, seconds=1)
+    path = tmp_path / "model"
+    command("train", tmp_path / "labelled", "--output", path, "--healthy", "b")
+    assert header_of(path)["sound_labels"] == ["b"]
+    command("enroll", path, "--healthy", "a")
+    assert header_of(path)["sound_labels"] == ["a"]
 
 
 def test_stored_examples_of_mixed_rates_and_lengths_make_a_matcher(record):

@@ -9,6 +9,7 @@ from pathlib import PurePath
 import numpy as np
 from numpy.typing import ArrayLike
 
+from faultshot.analysis.measurement import Measurement
 from faultshot.analysis.profile import Profile
 from faultshot.arrays import FloatArray
 from faultshot.diagnosis.answer import Diagnosis
@@ -151,7 +152,8 @@ class Model:
                     "published classifier cannot learn. Train again, without head=published."
                 )
             else:
-                example = make_example(replace(material, label=label), frontend)
+                blocks = tuple(map(self._described, material.blocks))
+                example = make_example(replace(material, label=label, blocks=blocks), frontend)
                 taken[example.digest] = _renewed(twin, example) if twin else example
         if not taken:
             raise InputError("None of the recordings could be used, so nothing was enrolled.")
@@ -244,6 +246,10 @@ class Model:
     ) -> None:
         self._examples = tuple(sorted(examples, key=lambda e: (not e.label, e.label, e.digest)))
         self.support = SupportSet(frontend, examples, sound)
+
+    def _described(self, block: Measurement) -> Measurement:
+        recording = self.matcher.described(block.recording)
+        return block if recording is block.recording else replace(block, recording=recording)
 
     def _changed(self, settings: Mapping[str, object]) -> Recipe:
         if fixed := sorted(settings.keys() - {"align"}):

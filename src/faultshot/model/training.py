@@ -123,6 +123,9 @@ def same_channels(
     )
     matched = []
     for material in materials:
+        if material.blocks[0].recording.channels == channels:
+            matched.append(material)
+            continue
         try:
             blocks = tuple(block.with_channels(channels) for block in material.blocks)
             matched.append(replace(material, blocks=blocks))
