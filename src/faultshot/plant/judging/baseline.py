@@ -30,14 +30,15 @@ LINE_READINGS, LINE_STEP = 6, 3
 line by this many dB at most, so that an early fault is not learned."""
 MOST_BASELINES = 12
 """Speed ranges enough for a drive that runs from a tenth of its speed to all of it."""
-LEAST_LIMIT, MOST_LIMIT = 6.0, 12.0
-"""In dB, the rise of a band that is a change. Mounting a sensor again moves a band by up to 4 dB.
+LEAST_LIMIT, MOST_LIMIT = 6.5, 12.0
+"""In dB, the rise of a band that is a change. Sound femto bearings pass 5 dB as they run in.
 Another load moves one by up to 10 dB on phm2009, so one reading alone gives the wider limit."""
 SIGMAS = 4
 """The limit of a restless band, in standard deviations of its level from reading to reading."""
 SHAPE_RATIO, SHAPE_FLOOR = 1.7, 0.6
 """A shape has changed when it lies this many times as far from the nearest reading of the baseline
-as those lie from each other, and by this many dB RMS beyond that."""
+as those lie from each other, and by this many dB RMS beyond that. Chosen on phm2009, whose gear
+faults start near 1.8 times. Any ratio from 1.5 to 2 holds on ims, cwru, hit and uestc."""
 SHAPE_SPEED = 0.03
 """A speed that differs by this share moves the tones so far that the shape's limit doubles."""
 

@@ -65,7 +65,7 @@ def find_change(
         shape = strikes = 0  # A user who says which rise matters is not told of less.
     score = max(excess, shape, strikes)
     reached = SEVERITIES[: SEVERITIES.index(before[-1]) + 1] if before else ()
-    ease = {name: HYSTERESIS if name in reached else 1 for name in SEVERITIES}
+    ease: dict[str, float] = {name: HYSTERESIS if name in reached else 1 for name in SEVERITIES}
     severity = severity_by(seen.rise, {name: ease[name] * step for name, step in steps.items()})
     if severity in ("ok", "watch") and score < ease["watch"]:
         return None

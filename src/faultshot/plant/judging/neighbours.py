@@ -51,7 +51,7 @@ def located(
     }
     if not others:
         return sightings
-    by_lines = [own.hz and _by_lines(own.hz, summary, others) for own in sightings]
+    by_lines = [_by_lines(own.hz, summary, others) if own.hz else None for own in sightings]
     source = max(filter(None, by_lines), key=lambda place: place[1], default=None)
     placed = []
     for own, place in zip(sightings, by_lines, strict=True):

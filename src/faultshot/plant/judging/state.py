@@ -60,7 +60,8 @@ class PointState:
         return PointState(time=self.time)
 
     def to_bytes(self) -> bytes:
-        arrays, baselines = {}, []
+        arrays: dict[str, Any] = {}
+        baselines = []
         for number, baseline in enumerate(self.baselines):
             own = {part.name: getattr(baseline, part.name) for part in fields(baseline)}
             names = [name for name, value in own.items() if isinstance(value, np.ndarray)]
@@ -103,7 +104,7 @@ def _watch(own: dict[str, Any]) -> Watch:
     if alarm := own["alarm"]:
         findings = tuple(map(Finding.from_json, alarm["findings"]))
         alarm = Alarm(**alarm | {"findings": findings, "faults": tuple(alarm["faults"])})
-    return Watch(**own | {"tracks": tracks, "alarm": alarm})
+    return Watch(tracks, alarm, own["patience"], own["calm"])
 
 
 def _trend(own: dict[str, Any]) -> Trend:

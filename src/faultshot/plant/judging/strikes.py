@@ -51,7 +51,8 @@ def rise_at(summary: Summary, rises: FloatArray, hz: FloatArray) -> float:
 def risen_lines(summary: Summary, rises: FloatArray) -> Evidence | None:
     """The lines that have risen most, if there are enough. Its `rise` is the least of theirs."""
     lines = summary.envelope_lines
-    left, chosen = rises * (lines.prominence > CLEAR), []
+    left = rises * (lines.prominence > CLEAR)
+    chosen: list[int] = []
     while len(chosen) < MANY_LINES:
         if not (rise := float(left.max(initial=0))):
             return None
@@ -85,7 +86,7 @@ def risen_faults(
     if not (rises[lines.prominence > CLEAR] > LINE_RISE).any():
         return []
     # Sidebands and the same lines in other bands belong to the family, though they rose less.
-    risen = lines[lines.at(lines.hz[rises > DEEPER], within=SPREAD).any(axis=1)]
+    risen = lines[np.asarray(lines.at(lines.hz[rises > DEEPER], within=SPREAD).any(axis=1))]
     credited = replace(summary, envelope_lines=replace(risen, height=CREDIT * risen.height))
     findings = []
     for strikes in find_strikes(credited):
