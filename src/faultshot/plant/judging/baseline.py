@@ -35,6 +35,8 @@ LEAST_LIMIT, MOST_LIMIT = 6.5, 12.0
 Another load moves one by up to 10 dB on phm2009, so one reading alone gives the wider limit."""
 SIGMAS = 4
 """The limit of a restless band, in standard deviations of its level from reading to reading."""
+RISING = 0.85
+"""A level that correlates this well with the order of the readings is already on its way up."""
 SHAPE_RATIO, SHAPE_FLOOR = 1.7, 0.6
 """A shape has changed when it lies this many times as far from the nearest reading of the baseline
 as those lie from each other, and by this many dB RMS beyond that. Chosen on phm2009, whose gear
@@ -95,8 +97,15 @@ class Baseline:
 
     @cached_property
     def centre(self) -> FloatArray:
-        """(channels, columns) in dB."""
-        return np.asarray(np.median(self.levels, axis=0))
+        """(channels, columns) in dB: the median or, where a level rose all along, its start."""
+        median: FloatArray = np.median(self.levels, axis=0)
+        if len(self) < 2 * SETTLED:
+            return median
+        order = np.arange(len(self)) - (len(self) - 1) / 2
+        apart = self.levels - self.levels.mean(axis=0)
+        along = np.tensordot(order, apart, 1)
+        rising = along > RISING * np.linalg.norm(order) * np.linalg.norm(apart, axis=0)
+        return np.where(rising, np.median(self.levels[:SETTLED], axis=0), median)
 
     @cached_property
     def limits(self) -> FloatArray:
