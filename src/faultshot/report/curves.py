@@ -109,7 +109,8 @@ def _rebuilt(summary: Summary, channel: int, lines: Lines) -> Spectrum:
 
 def _feet(edges: FloatArray, lines: Lines) -> FloatArray:
     """(lines, 2): where each line starts and ends. The first edge is half a bin above 0 Hz."""
-    return lines.hz[:, None] + np.array([-1.0, 1.0]) * float(_LINE_BINS * 2 * edges[0])
+    half = float(_LINE_BINS * 2 * edges[0])
+    return np.stack([lines.hz - half, lines.hz + half], axis=1)
 
 
 def _under(edges: FloatArray, lines: Lines) -> BoolArray:
