@@ -68,7 +68,8 @@ def against_diagnose(folder, files):
         seconds, _ = measure(["-m", "faultshot", "monitor", folder / title, *words, *jobs])
         print(
             f"  {title:10} diagnose {alone:5.1f} s, monitor {seconds:5.1f} s: "
-            f"{seconds / alone:.2f} times, {40 * points / seconds:.0f} readings a second"
+            f"{seconds / alone:.2f} times, {40 * points / seconds:.0f} readings a second, "
+            f"or {3600 * 40 * points / seconds:,.0f} sensors read hourly"
         )
     again, _ = measure(["-m", "faultshot", "monitor", folder / title, *words])
     print(f"  the same files again {again:.1f} s", flush=True)
