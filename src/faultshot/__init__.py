@@ -1,4 +1,4 @@
-"""Diagnose bearings and gears from a few seconds of labelled vibration."""
+"""Say what is wrong with a rotating machine from its vibration, how badly, and what to do."""
 
 from importlib import import_module
 from typing import TYPE_CHECKING, Any

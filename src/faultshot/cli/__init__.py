@@ -23,7 +23,7 @@ from faultshot.cli.terminal import complain
 from faultshot.errors import FaultshotError, UsageError
 
 app = typer.Typer(
-    help="Diagnose bearings and gears from a few seconds of labelled vibration.",
+    help="Say what is wrong with a rotating machine from its vibration, how badly, and what to do.",
     no_args_is_help=True,
     add_completion=False,
     pretty_exceptions_enable=False,
