@@ -35,8 +35,9 @@ LEAST_LIMIT, MOST_LIMIT = 6.5, 12.0
 Another load moves one by up to 10 dB on phm2009, so one reading alone gives the wider limit."""
 SIGMAS = 4
 """The limit of a restless band, in standard deviations of its level from reading to reading."""
-RISING = 0.85
-"""A level that correlates this well with the order of the readings is already on its way up."""
+RISING = 0.93
+"""A level that correlates this well with the order of the readings is already on its way up. A
+single step, as when a bearing runs in, gives 0.87 at most."""
 SHAPE_RATIO, SHAPE_FLOOR = 1.7, 0.6
 """A shape has changed when it lies this many times as far from the nearest reading of the baseline
 as those lie from each other, and by this many dB RMS beyond that. Chosen on phm2009, whose gear
