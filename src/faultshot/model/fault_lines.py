@@ -11,13 +11,17 @@ from typing import Self
 import numpy as np
 
 from faultshot.arrays import BoolArray, FloatArray, IntArray
-from faultshot.findings import PARTS, SURE, SUSPECT
+from faultshot.findings import PARTS, SURE
 
+USUAL = 0.5
+"""The lines of a sound bearing reach this strength. Stronger ones are a finding."""
 # Both are likelihood ratios, chosen on hit, cwru and mfpt.
 MISFIT = 0.02
 """For sure lines where a label has none, or none where it has sure ones."""
 FAINT = 0.4
-"""For faint lines where a label has sure ones. Sound bearings show faint lines too."""
+"""For suspected lines where a label has sure ones."""
+_STEADY = np.array([part != "ball" for part in PARTS])
+"""A ball's flaw meets the races only at times, so its lines come and go."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,7 +56,7 @@ class LinePatterns:
     def likelihoods(self, lines: Mapping[str, float]) -> FloatArray:
         """(labels,): up to 1, how well `lines` fit each label's usual pattern."""
         seen = _row(lines)
-        if_present = np.select([seen < SUSPECT, seen < SURE], [MISFIT, FAINT], 1)
+        if_present = np.select([seen <= USUAL, seen < SURE], [MISFIT, FAINT], 1)
         if_absent = np.where(seen >= SURE, MISFIT, 1)
         each = np.select([self.usual >= SURE, self.usual < SURE], [if_present, if_absent], 1)
         likelihoods: FloatArray = each.prod(axis=1)
@@ -62,7 +66,7 @@ class LinePatterns:
         """(labels,): whether some example of the label showed such lines."""
         seen = _row(lines)
         gained = (seen >= SURE) & (self.examples < SURE)
-        lost = (seen < SUSPECT) & (self.examples >= SURE)
+        lost = (seen <= USUAL) & (self.examples >= SURE) & _STEADY
         fitting = np.isfinite(self.examples).any(axis=1) & ~(gained | lost).any(axis=1)
         return np.isin(np.arange(len(self.usual)), self.owners[fitting]) | ~self.known
 

@@ -61,11 +61,9 @@ def new_finding(seen: Observation, examples: Sequence[Example]) -> str | None:
 
 def grown_lines(seen: Observation, examples: Sequence[Example]) -> str | None:
     """Sound bearings show faint lines too, so these count only against the examples' own."""
-    if any(strength >= SURE for e in examples for strength in e.signs.lines.values()):
-        return None
     growth = LINE_GROWTH * _speed_allowance(seen, examples)
+    known = [max(e.signs.lines.values(), default=0) for e in examples if not _is_unexamined(e)]
     for part, strength in seen.signs.lines.items():
-        known = [e.signs.lines.get(part, 0) for e in examples if not _is_unexamined(e)]
         if known and strength >= max(SUSPECT, max(known) + growth):
             return f"it has stronger lines of the {PARTS[part]}, which may be an early fault."
     return None

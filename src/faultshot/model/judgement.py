@@ -64,8 +64,8 @@ def by_lines(
     patterns, viewed, lines = support.patterns, scores.probabilities, signs.lines
     fits, ties = patterns.fits(lines), patterns.ties()
     sure = [part for part, strength in lines.items() if strength >= SURE]
-    # Another machine can sound like a fault by chance, but then it lacks that fault's lines.
-    mistaken = foreign and patterns.showing[scores.best] and not sure
+    # Likeness to the odd example of a fault that shows no lines says nothing of another machine.
+    mistaken = foreign and not sure and (patterns.showing & fits)[scores.best]
     familiar = scores.novelty < FAMILIAR and not mistaken
     likelihoods = patterns.likelihoods(lines)
     # Where some example of a label had this pattern, its rarity is no strong objection.
@@ -104,8 +104,6 @@ def by_lines(
     # On the examples' own machine, a novel signal without lines is a new kind of fault.
     alone = len(tied) == 1 and len(support.labels) > 1 and support.plain[named.best]
     if alone and foreign and not signs.findings:
-        odds = patterns.likelihoods(dict.fromkeys(lines, 0))
-        named = replace(named, probabilities=odds / odds.sum())
         return replace(by_views(named, support), evidence=evidence, basis="no lines")
     return Judgement("unknown", replace(named, novelty=scores.novelty), unlike)
 

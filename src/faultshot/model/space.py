@@ -8,7 +8,7 @@ from scipy.ndimage import gaussian_filter1d
 from faultshot.arrays import FloatArray, IntArray
 from faultshot.signals.windows import spread
 
-MOST_RESIDUALS = 192
+MOST_RESIDUALS = 256
 """Rows from which the variation within labels is learned. The cost grows with their cube."""
 
 # These were chosen on phm2009, hit, cwru and uestc. A factor of three either way moves the
