@@ -227,3 +227,29 @@ def test_one_more_reading_takes_as_many_steps_after_many(tmp_path, reading, monk
         )
         counts.append(len(steps))
     assert counts[1] < 1.1 * counts[0]
+
+
+def test_a_date_in_the_future_hides_no_alarm(alarmed, reading):
+    answers = alarmed.monitor(reading(40_000 + day, seed=day) for day in range(3))
+    assert all(not own.reading and "in the future" in own.reason for own in answers)
+    with pytest.raises(faultshot.UsageError, match="in the future"):
+        alarmed.repair("pump", time="2150-01-01")
+    alarmed.note("pump", text="The repair is planned.", time="2150-01-01")
+    assert alarmed.point("pump").findings
+
+
+def test_undated_files_of_one_second_keep_the_order_of_their_names(tmp_path, save):
+    folder, plant = tmp_path / "in" / "pump" / "1", Plant(tmp_path / "plant")
+    for day in range(6):
+        os.utime(save(folder, day).rename(folder / f"round {day + 7}.wav"), (1.7e9, 1.7e9))
+    numbers = [own.reading for own in plant.monitor(tmp_path / "in")]
+    assert list(plant.trend("pump").readings) == numbers
+    shutil.copy2(folder / "round 9.wav", folder / "copy.wav")
+    assert not any(own.new for own in plant.monitor(tmp_path / "in", unit="g"))
+
+
+@pytest.mark.parametrize("part", ["", "Drive End", "Drive End/2024-03-21.wav"])
+def test_a_part_of_the_usual_folder_keeps_its_machine_and_point(alarmed, tmp_path, save, part):
+    save(tmp_path / "in" / "pump" / "Drive End", 20)
+    (answer,) = alarmed.monitor([tmp_path / "in" / "pump" / part])
+    assert (answer.machine, answer.point, answer.new) == ("pump", "drive end", True)

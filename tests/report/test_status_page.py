@@ -1,11 +1,12 @@
 import base64
 import re
+from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 
 import numpy as np
 import pytest
 
-from faultshot.plant import LevelTrend, NotFound, Plant, Trend
+from faultshot.plant import Forecast, LevelTrend, NotFound, Plant, Trend
 from faultshot.recordings import Recording
 from faultshot.report import status, write_status_report
 from faultshot.report.history import plot_trends
@@ -45,6 +46,33 @@ def test_a_machines_report_names_no_other(plant, tmp_path):
     assert "old fan" not in (tmp_path / "page.html").read_text("utf-8")
     with pytest.raises(NotFound):
         write_status_report(tmp_path / "page.html", plant, machine="nothing")
+
+
+def test_old_or_missing_readings_are_no_all_clear(plant):
+    for machine in ("old fan", "kiln"):
+        page = status.status_page(plant, machine=machine).decode()
+        assert "1 of 1 point needs a new reading" in page
+        assert "Nothing was found" not in page
+
+
+def test_the_first_sheet_holds_the_worst_and_counts_the_rest(plant, tmp_path, visit, monkeypatch):
+    pump, fan, kiln = (plant.point(name) for name in ("pump", "old fan", "kiln"))
+    forecast = Forecast(pump.time, pump.time, "At this rate it reaches danger in 12 to 40 days.")
+    fan = replace(fan, not_checked=("The level was not checked.",))
+    points = [replace(pump, severity="alert", forecast=forecast)] * 40 + [fan, kiln] * 20
+    points = [
+        replace(own, id=n, machine=f"boiler feed pump {n}", point="motor drive end")
+        for n, own in enumerate(points)
+    ]
+    monkeypatch.setattr(Plant, "status", lambda *_, progress: points)
+    monkeypatch.setattr(status, "_plot", lambda _, point, among: status.PointPlots(point, []))
+    write_status_report(tmp_path / "page.html", plant)
+    page = visit(tmp_path / "page.html")
+    assert "32 more alarms follow: 32 at alert." in page.inner_text("#more")
+    assert page.locator("#summary tbody tr, #rest tbody tr").count() == 40
+    page.add_style_tag(content=".next-sheet, .points { display: none }")
+    for paper in ("A4", "Letter"):
+        assert len(re.findall(rb"/Type /Page\b", page.pdf(format=paper))) == 1
 
 
 def test_2000_points_stay_under_30_megabytes(plant, tmp_path, monkeypatch):

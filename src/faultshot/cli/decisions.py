@@ -95,6 +95,7 @@ def events(
     as_json: options.AsJson = False,
 ) -> None:
     """List a plant's alarms, confirmations, notes and repairs, newest first."""
+    from faultshot.plant.settings import in_plant_terms
     from faultshot.plant.times import shown
 
     plant = _open(folder)
@@ -105,7 +106,8 @@ def events(
         if as_json:
             print_json(event.to_json())
         kind = event.kind if event.id else f"{event.severity or 'alarm'} {event.kind}"
-        cells = (shown(event.time), event.machine, event.point, kind, event.text, event.id)
+        said = event.text if event.id else in_plant_terms(event.text)
+        cells = (shown(event.time), event.machine, event.point, kind, said, event.id)
         rows.add_row(*(text(str(cell or "")) for cell in cells))
     if not as_json:
         show(rows if found else text("There are no events yet."))

@@ -13,12 +13,14 @@ from faultshot.plant.measuring import Measured
 from faultshot.plant.names import checked_name
 from faultshot.plant.settings import Settings, stamp
 from faultshot.plant.stored import READ_WITH, basis_of
-from faultshot.plant.times import to_micros, zone_of
+from faultshot.plant.times import is_to_come, shown, to_micros, zone_of
 from faultshot.recordings import Entry, ReadingTime, reading_time
 from faultshot.recordings.setup import Setup
 
 ONLY_POINT = "1"
 """The point of a reading that names only its machine."""
+_TIES = 100_000
+"""The most undated files of one point and second that keep their order."""
 
 
 @dataclass
@@ -49,10 +51,21 @@ def arrivals(db: Connection, settings: Settings, entries: Sequence[Entry]) -> It
             if known := db.execute(query, [arrival.signature]).fetchone():
                 arrival.reading = known[0]
             else:
-                arrival.time = reading_time(entry, day_first=settings.day_first)
+                arrival.time = dated(entry, settings)
         except (InputError, UsageError) as error:
             arrival.reason = str(error)
         yield arrival
+
+
+def dated(entry: Entry, settings: Settings) -> ReadingTime:
+    """A reading from the future is refused. It would stay the latest, and hide all real ones."""
+    found = reading_time(entry, day_first=settings.day_first)
+    if is_to_come(found.time):
+        raise InputError(
+            f"{entry.file} is dated {shown(found.time)}, which is in the future. Correct its date "
+            "or set `time`. Check the clocks of the instrument and of this computer."
+        )
+    return found
 
 
 def _place(arrival: Arrival, settings: Settings) -> None:
@@ -82,6 +95,8 @@ def store(db: Connection, settings: Settings, arrival: Arrival, measured: Measur
         arrival.reading = number = old["id"]
         _update(db, point, old, measured)
     else:
+        if arrival.time.origin == "modified":
+            time = _after_ties(db, point["id"], time)
         arrival.reading = number = (
             db.execute(
                 "INSERT INTO readings (point, time, digest, zone, time_from, opening, usable) "
@@ -119,6 +134,12 @@ def store(db: Connection, settings: Settings, arrival: Arrival, measured: Measur
         db.execute("INSERT OR REPLACE INTO files VALUES (?, ?, ?)", row)
 
 
+def _after_ties(db: Connection, point: int, time: int) -> int:
+    """Undated files that were copied in one second keep the order of their names, 1 µs apart."""
+    query = "SELECT max(time) + 1 FROM readings WHERE point = ? AND time >= ? AND time < ?"
+    return int(db.execute(query, (point, time, time + _TIES)).fetchone()[0] or time)
+
+
 def _same_reading(db: Connection, point: int, arrival: Arrival, measured: Measured) -> Row | None:
     """The stored reading with these samples at this time, or an earlier form of the same file."""
     assert arrival.time
@@ -131,8 +152,9 @@ def _same_reading(db: Connection, point: int, arrival: Arrival, measured: Measur
             (point, *values),
         ).fetchall()
 
-    same = rows("time = ? AND digest = ?", time, measured.digest) or rows(
-        "time = ? AND id IN (SELECT reading FROM files WHERE content = ?)", time, arrival.content
+    then, span = "time BETWEEN ? AND ?", (time, time + _TIES * (arrival.time.origin == "modified"))
+    same = rows(f"{then} AND digest = ?", *span, measured.digest) or rows(
+        f"{then} AND id IN (SELECT reading FROM files WHERE content = ?)", *span, arrival.content
     )
     if same or not (measured.facts.path and measured.summary):
         return same[0] if same else None

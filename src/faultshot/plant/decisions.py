@@ -8,7 +8,16 @@ from faultshot.plant import points, waveforms
 from faultshot.plant.database import NotFound
 from faultshot.plant.names import storable
 from faultshot.plant.stored import Stored
-from faultshot.plant.times import DAY, SECOND, from_micros, now, shown, to_micros, zone_of
+from faultshot.plant.times import (
+    DAY,
+    SECOND,
+    from_micros,
+    is_to_come,
+    now,
+    shown,
+    to_micros,
+    zone_of,
+)
 from faultshot.recordings import label_key
 
 LONGEST_NOTE = 10_000
@@ -103,6 +112,11 @@ def record(
 
     The computer's clock would not do: readings with no zone may be hours ahead of it or behind.
     """
+    if kind == "repair" and time and is_to_come(time):
+        raise UsageError(
+            f"{shown(time)} is in the future. Record a repair when it is done, because it ends "
+            "the alarm. For a repair that is planned, add a note."
+        )
     rows = points.of_machine(db, machine) if point is None else [points.find(db, machine, point)]
     micros, zone = (to_micros(time), zone_of(time)) if time else _after_latest(db, rows)
     if time and not zone:  # A time with no zone is meant as the tables show the readings' times.

@@ -118,6 +118,8 @@ class Plant:
         """The entries that `add` would read. Nothing is read or stored."""
         table = read_settings(self._settings_path).defaults.setup.bearing_table
         columns["bearing_table"] = columns.get("bearing_table") or table
+        if within is None and not columns.get("machine"):
+            source = self._placed(source, columns)
         return resolve_readings(source, within=within, **columns)
 
     def refresh(self, *, jobs: int | None = None, progress: Progress = silent) -> None:
@@ -358,6 +360,19 @@ class Plant:
         with self._database.writing() as db:
             yield db
         self.refresh()
+
+    def _placed(self, source: Source, columns: dict[str, Any]) -> Source:
+        """A path inside the folder of a known machine keeps that machine, and its point.
+
+        Otherwise the points in `readings/pump 7` would each become a machine.
+        """
+        if isinstance(source, list | tuple):
+            return [self._placed(part, columns) for part in source]
+        if not isinstance(source, str | os.PathLike) or not stamp(Path(source)):
+            return source
+        with self._database.reading() as db:
+            top = points.folder_of_machines(db, Path(source).resolve())
+        return resolve_readings(source, within=top, **columns) if top else source
 
     def _time(self, time: object) -> datetime | None:
         day_first = read_settings(self._settings_path).day_first

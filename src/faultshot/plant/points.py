@@ -5,6 +5,8 @@ and drops their checkpoints from its time on. So whatever ends a process, the ne
 """
 
 import difflib
+from contextlib import suppress
+from pathlib import Path
 from sqlite3 import Connection, Row
 
 from faultshot.errors import UsageError
@@ -193,3 +195,18 @@ def _first_confirmation(db: Connection, point: int) -> int:
     query = "SELECT min(time) FROM decisions WHERE point = ? AND kind = 'confirmation'"
     (time,) = db.execute(query, [point]).fetchone()
     return DUSK if time is None else int(time)
+
+
+def folder_of_machines(db: Connection, path: Path) -> Path | None:
+    """The folder above the machine's, where `path` is or lies in a known `machine/point`.
+
+    A known machine's own folder counts too, if it holds the folder of one of its points.
+    """
+    query = "SELECT 1 FROM points WHERE machine_key = ? AND point_key = ?"
+    inside = []
+    with suppress(OSError):
+        inside = list(path.iterdir())
+    for point in (*inside, path, *path.parents):
+        if db.execute(query, (name_key(point.parent.name), name_key(point.name))).fetchone():
+            return point.parent.parent
+    return None

@@ -1,6 +1,7 @@
 """Reading a plant: the overview, trends, events and single readings. Nothing here judges."""
 
 import json
+from collections import defaultdict
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
@@ -95,14 +96,17 @@ def trend(db: Connection, point: Row) -> Trend:
         "WHERE point = ? AND status IS NOT NULL ORDER BY time, digest",
         [point["id"]],
     ).fetchall()
-    found: dict[tuple[str, str], dict[int, list[float | None]]] = {}
+    # Each level's readings and its numbers, in flat lists, which are quick to fill and to convert.
+    found: dict[tuple[str, str], tuple[list[int], list[Any]]] = defaultdict(lambda: ([], []))
     for index, row in enumerate(rows):
-        for name, unit, *values in json.loads(row["levels"]):
-            found.setdefault((name, unit), {})[index] = values
+        for level in json.loads(row["levels"]):
+            indices, values = found[level[0], level[1]]
+            indices.append(index)
+            values += level[2:]
     levels = []
-    for (name, unit), own in found.items():
+    for (name, unit), (indices, values) in found.items():
         table = np.full((len(rows), len(LEVEL_FIELDS) - 2), np.nan)
-        table[list(own)] = np.array(list(own.values()), float)
+        table[indices] = np.array(values, float).reshape(len(indices), -1)
         levels.append(LevelTrend(name, unit, *table.T))
     return Trend(
         tuple(row["id"] for row in rows),

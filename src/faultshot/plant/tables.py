@@ -2,11 +2,13 @@
 
 import math
 from collections.abc import Iterable
+from dataclasses import replace
 from datetime import datetime
 from pathlib import Path
 
 from faultshot.plant.condition import LEVEL_FIELDS
 from faultshot.plant.records import Forecast, PointStatus, Trend
+from faultshot.plant.settings import in_plant_terms
 from faultshot.spreadsheet import csv_bytes
 
 _HEADINGS = (
@@ -17,7 +19,8 @@ _HEADINGS = (
 
 def status_csv(points: Iterable[PointStatus]) -> bytes:
     """A row for each point."""
-    rows = ([_cell(getattr(own, name)) for name in _HEADINGS] for own in points)
+    worded = (replace(own, summary=in_plant_terms(own.summary)) for own in points)
+    rows = ([_cell(getattr(own, name)) for name in _HEADINGS] for own in worded)
     return csv_bytes(_HEADINGS, rows)
 
 

@@ -30,6 +30,11 @@ def now() -> int:
     return to_micros(datetime.now(UTC))
 
 
+def is_to_come(time: datetime) -> bool:
+    """Whether it is later than any clock on earth shows now."""
+    return to_micros(time) > now() + DAY
+
+
 def given_time(value: object, day_first: bool | None) -> datetime:
     """The time that a user typed."""
     try:

@@ -26,7 +26,7 @@ _MONTHS = (
 )
 """How each month starts in English and in the languages of western Europe, without accents."""
 _WEEKDAY = r"\b(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*"
-_FILLER = rf"{_WEEKDAY}|\b(?:of|at|de|um|uhr|klo)\b|(?<=\d)(?:st|nd|rd|th)\b|[年月日년월일]"
+_FILLER = rf"{_WEEKDAY}|\b(?:of|at|de|um|uhr|klo)\b|(?<=\d)(?:st|nd|rd|th)\b|[年月日号년월일]"
 _ZONES = {"z": 0, "utc": 0, "gmt": 0, "wet": 0, "cet": 1, "cest": 2, "eet": 2, "eest": 3, "jst": 9}
 _ZONES |= {"est": -5, "edt": -4, "cdt": -5, "mst": -7, "mdt": -6, "pst": -8, "pdt": -7}
 """Hours from UTC. Names that stand for several zones, such as CST and IST, are left out."""
@@ -40,13 +40,28 @@ _TIME_OF_DAY = re.compile(
     r"(?:\s*\(?(?P<zone>(?!uhr)[a-z]{1,5}(?=\s*(?:[-+)]|\d{4}$|$)))?"
     r"\s*(?:(?P<sign>[-+])(?P<hours>\d\d?):?(?P<minutes>[0-5]\d)?(?![\d/.-]))?\)?)?"
 )
+_YEAR = r"(?:19|20)\d\d"
+_MONTH_NAME = (
+    r"(?<![a-z])(?:jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?"
+    r"|sep(?:t|tember)?|oct(?:ober)?|nov(?:ember)?|dec(?:ember)?)(?![a-z])"
+)
+"""In a file's name only English months count, so that `mari` or `setup` makes no date."""
 _IN_NAME = re.compile(
-    r"(?<!\d)(?P<date>(?:19|20)\d\d([-_. ]?)[01]\d\2[0-3]\d|\d\d?([-_.])\d\d?\3(?:19|20)\d\d)"
+    rf"(?<!\d)(?P<date>{_YEAR}([-_. ]?)[01]\d\2[0-3]\d|\d\d?([-_.])\d\d?\3{_YEAR}"
+    rf"|{_YEAR}([-.])\d\d?\4\d\d?|{_YEAR}[年년] ?\d\d?[月월] ?\d\d?[日일号]?"
+    rf"|(?<![a-z])\d\d?([-_. ]?){_MONTH_NAME}\5{_YEAR}|{_MONTH_NAME}[-_. ]?\d\d?,?[-_. ]{_YEAR}"
+    rf"|{_YEAR}[-_. ]?{_MONTH_NAME}[-_. ]?\d\d?)"
     r"(?:[-_. T]{0,3}(?P<hour>[01]\d|2[0-3])[-_.:h]?(?P<minute>[0-5]\d)"
     r"(?:[-_.:m]?(?P<second>[0-5]\d)(?:\d{3}){0,2})?(?![-_ ]?(?:rpm|k?hz))"
     r"(?P<half>[-_ ]?[ap]m(?![a-z]))?)?(?!\d)",
     re.IGNORECASE,
 )
+_MONTH_IN_NAME = re.compile(
+    rf"(?<!\d)(?:20[1-3]\d(?:-[01]\d(?![-_.]\d)|[年년] ?\d\d?[月월]|[-_. ]?{_MONTH_NAME})"
+    rf"|{_MONTH_NAME}[-_. ]?20[1-3]\d)(?!\d| ?rpm| ?hz)",
+    re.IGNORECASE,
+)
+"""A month with no day, as monthly rounds are named. Few years count: 2000-01 may be a speed."""
 _NO_DATE = "is not a date. Write it as 2025-03-14 09:30"
 _LONGEST = 80
 
@@ -98,6 +113,11 @@ def date_in_name(name: str) -> str | None:
         if match["hour"]:
             half = (match["half"] or "")[-2:]
             text += f" {match['hour']}:{match['minute']}:{match['second'] or '00'}{half}"
+        if is_time(text):
+            return text
+    if month := _MONTH_IN_NAME.search(name):
+        text = month[0].replace("_", " ")
+        text = f"{text} 1" if text[0].isdecimal() else f"1 {text}"
         if is_time(text):
             return text
     # Wireless sensors name files by Unix time. These digits cover 2014 to 2033.

@@ -25,6 +25,8 @@ _WATERFALL_COLUMNS, _COLUMNS_EACH = 60_000, (120, 600)
 _SPECTRA_SHARE = 2
 """A point's spectra take this many times less room than a recording's in a diagnosis report."""
 _MOST_EVENTS = 6
+_FIRST_SHEET = 8
+"""The alarms that fit on the first sheet of A4 or Letter paper, with all else that it may hold."""
 
 
 @dataclass(frozen=True)
@@ -71,6 +73,9 @@ def status_page(plant: Plant, *, machine: str | None = None, progress: Progress 
         note="",
         points=points,
         alarmed=alarmed,
+        most_listed=_FIRST_SHEET,
+        rest=alarmed[_FIRST_SHEET:],
+        tally_of_rest=Counter(point.severity for point in alarmed[_FIRST_SHEET:]),
         plotted=plotted(),
         tally=Counter(map(point_state, points)),
         whole_plant=machine is None,

@@ -10,10 +10,11 @@ from pathlib import Path
 
 from faultshot.errors import InputError, UsageError
 from faultshot.plant import Answer, Plant
+from faultshot.plant.adding import dated
 from faultshot.plant.names import name_key
 from faultshot.plant.settings import read_settings
 from faultshot.progress import Progress
-from faultshot.recordings import Entry, ReadingTime, reading_time
+from faultshot.recordings import Entry, ReadingTime
 from faultshot.recordings.columns import parse_values
 from faultshot.recordings.folders import is_recording
 from faultshot.recordings.manifest import Manifest, find_manifest
@@ -94,6 +95,8 @@ class Batch:
                 apart = not own.machine and loose <= _MOST_LOOSE and entry.file
                 groups.setdefault(apart or (own.machine, own.point), []).append(item := Item(entry))
                 self._look(plant, item)
+            for group in groups.values():  # The page lists the last, which must be the latest.
+                group.sort(key=lambda item: item.time.time.timestamp() if item.time else 0)
             self.groups, self.is_read = list(groups.values()), True
             self._tidy()
 
@@ -195,7 +198,7 @@ class Batch:
             )
         if item.is_open:
             try:
-                item.time = reading_time(entry, day_first=read_settings(plant.files[0]).day_first)
+                item.time = dated(entry, read_settings(plant.files[0]))
             except InputError as error:
                 item.time, needs = None, item.needs
                 self._fail(item, f"{item.problem or ''} {error}".strip())

@@ -60,7 +60,7 @@ class TrendFigure extends Figure {
   line(name) {
     if (!this.level[name]) return null;
     const values = new Float32Array(bytes(this.level[name])), factor = this.level.unit === "mm/s" ? perMillimetre() : 1;
-    return Array.from(this.data.times, (_, i) => factor * values[values.length > 1 ? i : 0]);
+    return values.length > 1 ? Float64Array.from(values).map((value) => factor * value) : new Float64Array(this.data.times.length).fill(factor * values[0]);
   }
 
   describe(index, value) {
@@ -140,7 +140,7 @@ class TrendFigure extends Figure {
     const shapes = [];
     if (forecast && forecast[0] < to) {
       shapes.push({ type: "rect", yref: "paper", y0: 0, y1: 1, x0: clock(forecast[0]), x1: clock(Math.min(forecast[1], to)), fillcolor: "#fbe9e7", line: { width: 0 }, layer: "below" });
-      annotations.push({ text: "danger expected", yref: "paper", y: 1, yanchor: "top", xref: "paper", x: 0.98, xanchor: "right", showarrow: false, font: { color: TONES.danger } });
+      annotations.push({ text: "danger expected", yref: "paper", y: 0.06, yanchor: "bottom", xref: "paper", x: 0.98, xanchor: "right", showarrow: false, font: { color: TONES.danger } });
     }
     this.readout.replaceChildren(...(this.index === null ? [] : [`${this.describe(this.index, values[this.index]).join(" · ")} `,
       link ? element("a", { href: link + this.data.readings[this.index] }, "Open this reading") : ""]));
