@@ -23,6 +23,15 @@ def test_a_wheel_at_a_whole_ratio_does_not_blame_its_pinion(summary_of):
     assert [finding.component for finding in gears.detect(summary).findings] == ["46-tooth gear"]
 
 
+def test_a_wheel_near_a_whole_ratio_does_not_blame_a_shaft_of_unconfirmed_speed(summary_of):
+    rng, times = np.random.default_rng(0), np.arange(4 * 25_600) / 25_600
+    since = times % (60 / 1480 * 71 / 23)
+    knocks = 6 * np.exp(-900 * since) * np.sin(2 * np.pi * 3200 * since)
+    summary = summary_of(knocks + 0.1 * rng.normal(size=times.size), known={"teeth": "23,71"})
+    assert summary.speed.source == "nominal"
+    assert [finding.component for finding in detect(summary).findings] == ["71-tooth gear"]
+
+
 def test_with_no_teeth_a_knock_once_a_turn_is_still_reported(summary_of):
     (finding,) = detect(summary_of("gear", severity=3)).findings
     assert (finding.fault, finding.confirmed) == ("looseness", False) and "`teeth`" in finding.text

@@ -45,6 +45,20 @@ def test_two_faults_are_two_findings(summary_of, other):
     assert set(said(summary)) == {"unbalance", other}
 
 
+@pytest.mark.parametrize(("rpm", "seconds"), [(40, 20), (120, 6), (1480, 0.2)])
+def test_a_shaft_under_the_band_or_on_its_edge_is_judged(summary_of, rpm, seconds):
+    hiss = 0.02 * np.random.default_rng(0).normal(size=round(6400 * seconds))
+    found = said(summary_of(hiss, rate=6400, rpm=rpm, tones={1: 7}))
+    assert {fault: own.severity for fault, own in found.items()} == {"unbalance": "alert"}
+
+
+def test_a_slow_fan_that_shakes_its_motor_is_not_cleared(summary_of):
+    (finding,) = detect(summary_of("healthy", tones={0.27: 7})).findings
+    assert (finding.fault, finding.severity, finding.confirmed) == ("level", "alert", False)
+    assert finding.evidence[0].values["frequencies"] == pytest.approx([0.27 * 1480 / 60], rel=0.01)
+    assert not detect(summary_of("healthy", tones={0.27: 2})).findings
+
+
 def test_a_fault_on_the_second_channel_is_found_there(summary_of):
     both = np.stack([simulate(f, rpm=1480, seconds=2).signal for f in ("healthy", "unbalance")])
     assert said(summary_of(both))["unbalance"].evidence[0].values["channel"] == 2

@@ -125,7 +125,7 @@ def find_knocks(summary: Summary) -> tuple[Knock, ...]:
     for n, depth in enumerate(depths):
         others = max(depths[:n] + depths[n + 1 :], default=math.inf)
         # Every third knock of a wheel is also one for each turn of a pinion three times as fast.
-        echo = any(abs(math.remainder(shafts[n], shafts[slower])) < 1e-9 for slower in found)
+        echo = any(abs(math.remainder(rates[n], rates[own])) < SPREAD * rates[n] for own in found)
         if depth >= min(KNOCK_DEPTH, max(LONE_DEPTH, LONE_RATIO * others)) and not echo:
             found.append(n)
     if not found:

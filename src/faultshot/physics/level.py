@@ -8,11 +8,12 @@ import numpy as np
 
 from faultshot.analysis.summary import Summary
 from faultshot.analysis.zones import FEWEST_PERIODS, Overall, velocity_weights
-from faultshot.findings import SEVERITIES, Detection, Evidence, Finding, listing
-from faultshot.physics.tones import MAIN_SHARE, explain_tones, on_channel, when
+from faultshot.findings import SEVERITIES, Detection, Evidence, Finding, Severity, listing
+from faultshot.physics.tones import MAIN_SHARE, Tones, explain_tones, on_channel, speed_doubt, when
 
 GENERAL = ("level", "lubrication")
 """The faults that say only that the vibration is high, and so yield to one that says why."""
+ACTION = "Find the cause, with readings in three directions at each bearing."
 
 
 def detect(summary: Summary) -> Detection:
@@ -34,8 +35,9 @@ def detect(summary: Summary) -> Detection:
     values |= {"channel": row + 1, **zones.to_json()}
     fact = Evidence("level", seen, values)
     severity = zones.severity(velocity)
-    if severity == "ok":
-        return Detection(evidence=(fact,), not_checked=not_checked)
+    slow = _under_band(summary, overall, severity)
+    if slow or severity == "ok":
+        return Detection(slow, (fact,), not_checked)
     hint, frequencies, drifts = _where(summary, overall, row)
     sure = velocity > zones.rough and not zones.outside and not drifts
     marks = {"frequencies": frequencies, "spectrum": "velocity", "channel": row + 1}
@@ -45,11 +47,32 @@ def detect(summary: Summary) -> Detection:
         severity,
         "machine",
         f"The machine {'runs' if sure else 'may run'} too rough. {seen} {hint}",
-        f"Find the cause, with readings in three directions at each bearing. {when(severity)}",
+        f"{ACTION} {when(severity)}",
         velocity / zones.limits[1],
         (Evidence("peak", hint, marks),),
     )
     return Detection((finding,), (fact,), not_checked)
+
+
+def _under_band(summary: Summary, overall: Overall, within: Severity) -> tuple[Finding, ...]:
+    """Tones under the band that are worse than the level `within` it, as a slow fan's may be."""
+    each = (own[own.hz < overall.band[0]] for own, _ in explain_tones(summary).channels)
+    measured = (own for own in each if summary.motions[own.channel])
+    tones, zones = max(measured, key=lambda own: own.size, default=None), overall.zones
+    severity = zones.severity(tones.size if tones else 0)
+    if not tones or SEVERITIES.index(severity) <= SEVERITIES.index(within):
+        return ()
+    hint, frequencies = _highest(summary, tones)
+    text = (
+        f"The machine may run too rough. Tones under {overall.band[0]:.3g} Hz reach "
+        f"{tones.size:.1f} mm/s RMS{on_channel(summary, tones.channel)}. The standard's band "
+        f"leaves them out, but they would be in {zones.describe(tones.size)} A slower shaft, a "
+        f"belt or a machine nearby may make them. {hint}"
+    )
+    marks = {"frequencies": frequencies, "spectrum": "velocity", "channel": tones.channel + 1}
+    action, score = f"{ACTION} {when(severity)}", tones.size / zones.limits[1]
+    evidence = (Evidence("peak", hint, marks),)
+    return (Finding("level", False, severity, "machine", text, action, score, evidence),)
 
 
 def without_explained(findings: Sequence[Finding]) -> tuple[Finding, ...]:
@@ -81,18 +104,9 @@ def _where(summary: Summary, overall: Overall, row: int) -> tuple[str, list[floa
     """Where the velocity lies: in words, in Hz, and whether it looks like a sensor's drift."""
     velocity, (low, high) = overall.velocities[row], overall.band
     tones = next((own for own, _ in explain_tones(summary).channels if own.channel == row), None)
-    tones = tones and tones[tones.hz >= low]
+    tones = tones and tones[tones.hz >= low - 1 / summary.seconds]  # The edge may cut a tone.
     if tones and tones.size**2 >= MAIN_SHARE * velocity**2:
-        hz, order, size = (
-            float(v[tones.sizes.argmax()]) for v in (tones.hz, tones.orders, tones.sizes)
-        )
-        text = f"The highest tone is {size:.1f} mm/s at {hz:.1f} Hz"
-        if not order:
-            return f"{text}. Set `rpm` to name its cause.", [round(hz, 2)], False
-        own = summary.description
-        unset = [f"`{name}`" for name in ("blades", "belt", "teeth") if not getattr(own, name)]
-        way = f" Set {listing(unset, 'or')} if the machine has them." if unset else ""
-        return f"{text}, or {order:.2f} orders.{way}", [round(hz, 2)], False
+        return *_highest(summary, tones), False
     axis = summary.frequencies
     weights = velocity_weights(summary, axis) * ((axis >= low) & (axis <= high))
     peak = float(axis[(summary.power[row] * weights[row] ** 2 / np.diff(summary.edges)).argmax()])
@@ -106,6 +120,22 @@ def _where(summary: Summary, overall: Overall, row: int) -> tuple[str, list[floa
     return f"{text} Flow, a rub or a changing speed may cause that.", [round(peak, 2)], False
 
 
+def _highest(summary: Summary, tones: Tones) -> tuple[str, list[float]]:
+    """The highest tone, with the way to name its cause: in words, and in Hz."""
+    hz, order, size = (
+        float(own[tones.sizes.argmax()]) for own in (tones.hz, tones.orders, tones.sizes)
+    )
+    text = f"The highest tone is {size:.1f} mm/s at {hz:.1f} Hz"
+    if not order:
+        way = "Record more turns" if summary.speed else "Set `rpm`"
+        return f"{text}. {way} to name its cause.", [round(hz, 2)]
+    own = summary.description
+    unset = [f"`{name}`" for name in ("blades", "belt", "teeth") if not getattr(own, name)]
+    way = f"Set {listing(unset, 'or')} if the machine has them." if unset else ""
+    sentences = (f"{text}, or {order:.2f} orders.", speed_doubt(summary), way)
+    return " ".join(filter(None, sentences)), [round(hz, 2)]
+
+
 def _not_checked(summary: Summary, overall: Overall) -> tuple[str, ...]:
     unknown = [name for name, own in zip(summary.channels, summary.motions, strict=True) if not own]
     sentences = []
@@ -114,7 +144,7 @@ def _not_checked(summary: Summary, overall: Overall) -> tuple[str, ...]:
         where = f" on channel {listing(unknown)}" if some else ""
         sentences.append(
             f"The level was not checked{where}, nor unbalance or other faults that need it. Set "
-            "`unit`, or `sensitivity` for a signal in volts."
+            "`unit` to an acceleration or a velocity, or `sensitivity` for a signal in volts."
         )
         if not some:
             return tuple(sentences)

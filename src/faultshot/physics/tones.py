@@ -11,6 +11,7 @@ from typing import Literal
 
 import numpy as np
 
+from faultshot.analysis.speed import Speed
 from faultshot.analysis.summary import Summary
 from faultshot.analysis.zones import (
     FEWEST_PERIODS,
@@ -188,6 +189,12 @@ def when(severity: Severity) -> str:
     return _WHEN[severity]
 
 
+def counted_speed(summary: Summary) -> Speed | None:
+    """The shaft's speed, if the reading holds enough turns to tell its harmonics apart."""
+    speed = summary.speed
+    return speed if speed and speed.hz * summary.seconds >= FEWEST_TURNS else None
+
+
 def speed_doubt(summary: Summary) -> str | None:
     """Why an order cannot be taken for certain, if it cannot."""
     speed = summary.speed
@@ -220,6 +227,8 @@ def explain_tones(summary: Summary) -> ExplainedTones:
     low, high = overall.band
     # A belt, oil whirl or a slow shaft may lie under the band.
     lowest = min(low, max(SLOW_LOW_HZ, FEWEST_PERIODS / summary.seconds))
+    if speed := counted_speed(summary):
+        lowest = min(lowest, (1 - NOMINAL_CURSOR) * speed.hz)
     lines = lines[(lines.prominence > CLEAR - 1) & (lines.hz >= lowest) & (lines.hz <= high)]
     shares = (lines.height / summary.rms[lines.row]) ** 2 / 2
     known = np.array([motion is not None for motion in summary.motions])
@@ -256,8 +265,7 @@ def _is_sharp(summary: Summary, lines: Lines) -> BoolArray:
 
 def _shaft(summary: Summary, lines: Lines, sizes: FloatArray) -> tuple[float, float]:
     """The shaft's speed in Hz, or 0, and the share to which it is known."""
-    speed = summary.speed
-    if not speed or speed.hz * summary.seconds < FEWEST_TURNS:
+    if not (speed := counted_speed(summary)):
         return 0, 0
     if speed.source != "nominal":
         return speed.hz, speed.error

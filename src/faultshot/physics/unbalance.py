@@ -5,14 +5,14 @@ import numpy as np
 from faultshot.analysis.summary import Summary
 from faultshot.findings import Detection
 from faultshot.machine.gears import shaft_speeds
-from faultshot.physics.tones import FEWEST_TURNS, ExplainedTones, Tones, explain_tones
+from faultshot.physics.tones import ExplainedTones, Tones, counted_speed, explain_tones
 
 
 def detect(summary: Summary) -> Detection:
     """Unbalance of the measured shaft, or of another shaft of its gear train."""
-    speed, explained = summary.speed, explain_tones(summary)
-    if not speed or speed.hz * summary.seconds < FEWEST_TURNS:
-        way = "Record more turns." if speed else "Set `rpm`."
+    explained = explain_tones(summary)
+    if not counted_speed(summary):
+        way = "Record more turns." if summary.speed else "Set `rpm`."
         missing = (f"Unbalance and other faults of the shaft were not checked. {way}",)
         return Detection(not_checked=missing if any(summary.motions) else ())
     alone = [
