@@ -55,6 +55,10 @@ def bearings(text, **options):
         ("YAR 207-2F", "YAR 207"),
         ("MB ER-12K", "ER12"),
         ("7310 BECBP", "7310"),
+        ("SY 50 TF", "SY 50"),
+        ("INA GRAE25-NPP-B", "GRAE 25"),
+        ("6 309 C3", "6309"),
+        ("22,220", "22220"),
     ],
 )
 def test_prefixes_suffixes_and_sleeves_are_set_aside(text, name):
@@ -67,6 +71,12 @@ def test_prefixes_suffixes_and_sleeves_are_set_aside(text, name):
         *((text, "not in the catalogue") for text in ("NA 6905", "C 2210", "HK 2212", "NU 6205")),
         ("51205", "not in the catalogue"),
         ("6203 / 6205", r"several.*6203 \+ 6205"),
+        ("6205/6206", r"several.*6205 \+ 6206"),
+        # Inch tapered sets, whose numbers look like those of ISO.
+        *(
+            (text, "not in the catalogue")
+            for text in ("1380/1328", "3384/3320", "6379/6320", "3384")
+        ),
         ("H 205", "sleeve"),
         ("6205 @ pump", "not clear"),
         ("6205 @ 0x", "must turn at"),

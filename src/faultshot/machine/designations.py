@@ -40,6 +40,10 @@ _LETTERED = (
     ("BS2", "spherical", "22 23"),
     ("(?:U[CKS]|UE[LR]|S[AB]|SER|HC|CS|AS|AEL|E[SX]|Y[AES][ARTL]|NA)[A-Z]{0,3}", "insert", "2 3"),
 )
+# Inserts and housed units that state their bore in mm, and hold an insert of diameter series 2.
+_BY_BORE = re.compile(r"G?RAE|GYE|GAY|[PR]ASEY?|[PR]CJ[TY]?|SY[JK]?|FY[CJK]?|FYT[BJ]")
+# In mm. Makers build these types no larger, so such digits are an inch tapered bearing's number.
+_LARGEST_BORE = {"double row": 170, "self-aligning": 240}
 _BORES = {"00": 10, "01": 12, "02": 15, "03": 17}
 # The largest bore, in sixteenths of an inch, of the ER inserts of sizes 204, 205 and so on.
 _ER_BORES = (12, 16, 19, 23, 24, 27, 31, 35, 39)
@@ -57,7 +61,7 @@ _ACCESSORY = re.compile(
     r"|(?:HJ|SNL|SN[HW]?|SE|SAF|SONL|TS[NA]|FRB)[ -]?\d+|(?:KM|MB)L?[ -]?\d\d?)(?!\d)"
 )
 _CANDIDATE = re.compile(
-    r"(?:(?<![A-Z\d])(BS2|[A-Z]+)[ -]?|(?<!\d))(\d+)(?:/(\d+)(?![\d.,]))?(?=(.*))"
+    r"(?:(?<![A-Z\d])(BS2|[A-Z]+)[ -]?|(?<!\d))(\d+)(?:/(\d{1,3})(?![\d.,]))?(?=(.*))"
 )
 
 
@@ -90,13 +94,18 @@ def look_up(text: str) -> Bearing:
     >>> bearing.name, [round(design.bpfo, 2) for design in bearing.designs]
     ('6312', [3.07, 3.59])
     """
-    found = _found(text)
+    # A spreadsheet may have grouped the digits, as in `6 205` or `22,220`.
+    found = _found(text) or _found(re.sub(r"(?<![\d.,])(\d\d?)[\s,.](?=\d{3}\b)", r"\1", text))
+    # An inch tapered set is its cone's and its cup's number, and either may look like ISO's.
+    pair = re.search(r"\d{4}[A-Z]* ?/ ?\d{4}", _plain(text))
     if len(found) > 1:
         raise InputError(
             f"The bearing {text!r} names several bearings. Join them with +, as in "
             f"'{' + '.join(found)}'."
+            + " For the cone and cup of one inch bearing, give its `bpfo` and `bpfi`."
+            * bool(pair)
         )
-    if not found:
+    if not found or pair:
         raise InputError(
             f"The bearing {text!r} is not in the catalogue. Give an ISO designation such as 6205 "
             f"or NU 222, its geometry as in '{EXAMPLE}', its maker's `bpfo`, `bpfi`, `bsf` and "
@@ -141,12 +150,14 @@ def _readings(letters: str, digits: str, bore: str, suffix: str) -> Iterator[Des
     if letters == "ER" and len(digits) <= 2 and 8 <= int(digits) <= _ER_BORES[-1]:
         size = 4 + bisect_left(_ER_BORES, int(digits))
         yield Designation(f"ER{digits}", "insert", "2", 5 * size, "")
+    if _BY_BORE.fullmatch(letters) and int(digits) >= 12 and outer_diameter(int(digits), "2"):
+        yield Designation(f"{letters} {digits}", "insert", "2", int(digits), "")
     spellings = [(digits, suffix)]
     if digits.endswith("2") and re.match("R[SZU]|Z", suffix):
         # In 62052RS the last 2 counts the seals. In 6232Z it is likelier part of the size.
         spellings.insert(0 if len(digits) > 4 else 1, (digits[:-1], suffix))
     for number, rest in spellings:
-        sizes = [(number, int(bore), f"{number}/{bore}")] if 0 < len(bore) < 5 else []
+        sizes = [(number, int(bore), f"{number}/{bore}")] if bore else []
         if len(number) > 2:
             sizes.append((number[:-2], _BORES.get(number[-2:], 5 * int(number[-2:])), number))
         if len(number) == 3:
@@ -155,8 +166,12 @@ def _readings(letters: str, digits: str, bore: str, suffix: str) -> Iterator[Des
             kind, prefix = _kind(letters, series)
             if kind == "insert" and letters[0] == "U" and series == "2":
                 millimetres = max(millimetres, 20)  # UC 201 to 203 have the balls of UC 204.
-            is_usual = millimetres >= 10 or kind == "deep groove"
-            if kind and is_usual and outer_diameter(millimetres, series[-1]):
+            is_usual = 10 <= millimetres <= _LARGEST_BORE.get(kind or "", millimetres)
+            if (
+                kind
+                and (is_usual or kind == "deep groove")
+                and outer_diameter(millimetres, series[-1])
+            ):
                 yield Designation(prefix + name, kind, series, millimetres, rest.lstrip(" -./"))
 
 
