@@ -112,6 +112,13 @@ TABLES = {
         "Volt",
     ),
     "a table of settings": ("Points,SampleRate,Range\n400,5000,10\nx,y\n" + XY, "x y", None),
+    "a property beside the names": ("x,y,,Sample rate (Hz),5000\n" + XY, "x y", None),
+    "a rate in French": ("Fréquence d'échantillonnage : 5 kHz\n" + XY, "1 2", None),
+    "a rate in Russian": ("Частота дискретизации: 5 кГц\n" + XY, "1 2", None),
+    "a step in Japanese": ("サンプリング周期,0.2ms\n" + XY, "1 2", None),
+    "a step called a rate": ("Sample rate: 200 us\n" + XY, "1 2", None),
+    "a step called delta": ("Delta     : 0.0002 sec.\n" + XY, "1 2", None),
+    "a time in Chinese ms": ("时间(毫秒),x,y\n" + rows("{:.1f},{},{}", T * 1e3, X, Y), "x y", None),
     "an interval in ms": ("Sampling interval [ms];0,2\n" + XY.replace(",", ";"), "1 2", None),
     "an interval in µs": ("Interval: 200 µs\nUnits: g\n" + XY, "1 2", "g"),
     "an interval between readings": ("Interval,600 s\nScan rate,5 kS/s\n" + XY, "1 2", None),
@@ -165,11 +172,28 @@ def test_a_word_among_the_first_samples_is_told(text, tmp_path):
     assert "looks like samples" in read(tmp_path / "a.csv", sample_rate=RATE).problems[0].text
 
 
-@pytest.mark.parametrize("head", ["Revolutions,x", "Angle [deg],x", "Axis (rev),x", "X unit,rev"])
+@pytest.mark.parametrize(
+    "head", ["Revolutions,x", "Angle [deg],x", "Axis (rev),x", "X unit,rev", "Tours,x"]
+)
 def test_an_axis_of_angles_is_no_time(head, tmp_path):
     (tmp_path / "a.csv").write_text(f"{head}\n" + rows("{},{}", N / 1024, X))
     with pytest.raises(InputError, match="not sampled in time"):
         read(tmp_path / "a.csv", sample_rate=1024)
+
+
+def test_an_axis_of_an_unknown_name_is_not_taken_for_seconds(tmp_path):
+    (tmp_path / "a.csv").write_text("Kierrokset,x\n" + rows("{},{}", N / 1024, X))
+    with pytest.raises(InputError, match="the unit of its time column"):
+        read(tmp_path / "a.csv")
+    (tmp_path / "a.csv").write_text("Column1,x\n" + rows("{},{}", N / 1024, X))
+    assert read(tmp_path / "a.csv").sample_rate == 1024
+
+
+def test_a_spectrum_or_a_short_list_beside_the_waveform_is_left_out(tmp_path):
+    extra = {"spectrum": {"data": list(abs(Y))}, "weights": list(Z[:70])}
+    (tmp_path / "a.json").write_text(json.dumps({"fs": RATE, "acc": [*X, *Y]} | extra))
+    recording = read(tmp_path / "a.json")
+    assert (recording.channels, len(recording.problems)) == (("acc",), 2)
 
 
 def test_a_magnitude_under_gravity_leaves_its_axes(tmp_path):
@@ -202,6 +226,16 @@ DOCUMENTS = {
     ),
     "objects for axes": json.dumps(
         {"odr": RATE} | {name: {"unit": "g", "data": values} for name, values in AXES.items()}
+    ),
+    "a rate with its own unit": json.dumps(
+        {"sampleRate": {"value": 5, "unit": "kHz"}, "unit": "g"} | AXES
+    ),
+    "a list of sensors": json.dumps(
+        {
+            "interval_ms": 0.2,
+            "sensors": [{"name": "x", "units": "g"}, {"name": "y", "units": "g"}],
+            "values": np.c_[X, Y].tolist(),
+        }
     ),
     "samples": json.dumps({"unit": "g", "samples": SAMPLES}),
     "lines": "\n".join(json.dumps(sample | {"unit": "g"}) for sample in SAMPLES),

@@ -218,6 +218,8 @@ def test_names_are_relative_to_the_source(make, tmp_path):
         ("cp1251", ["исправен", "наружное кольцо"]),
         ("cp1250", ["sprawne", "bieżnia zewnętrzna"]),
         ("cp1252", ["sain", "défaut extérieur"]),
+        ("cp1252", ["sano", "daño"]),
+        ("cp1250", ["dobry", "luźny"]),
         ("utf-16", ["上", "外圈"]),
     ],
 )

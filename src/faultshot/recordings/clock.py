@@ -1,5 +1,6 @@
 """Time columns: telling them from signals, and the sample rate and the gaps that they show."""
 
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
@@ -29,6 +30,23 @@ _SAMPLES_A_PAUSE = 20_000
 """A long recording may pause once in this many samples, which is about once a second."""
 _WANDER = 0.02
 """The most that the rate may wander, as a share: fault lines are searched within about 2%."""
+_EMPTY_WORD = re.compile(
+    r"(?:x|v|var|axis|value|data|col|column|unnamed|ch|channel|signal|sensor|trace|name|label|title"
+    r"|legend|kanal|kanalname)s?"
+)
+"""What programs call any column, and the keys that stand above the first one in a header."""
+# The figures below come from no standard. They pass times that are rounded or that jitter.
+MOSTLY_ONE_WAY = 0.1
+"""Times step backwards under this share as often as forwards. Vibration does both alike."""
+_FEWEST_RISES = 32
+"""An axis rises in half of its rows, or in this many where rounding repeats its values."""
+_COARSE = 0.01
+"""Where over this share of the times repeat, they were written with too few digits."""
+_ALIKE, _MISSING = 0.05, 1.5
+"""Steps within the first share of the usual one are alike. Among such steps, one that is the
+second times as long has lost a sample."""
+_SLIP_SAMPLES, _MOST_SLIPS = 64, 0.1
+"""Times are erratic if they slip by over a step in this share of the stretches of this length."""
 
 
 @dataclass(frozen=True)
@@ -82,15 +100,14 @@ def _is_time(track: Track, values: FloatArray) -> bool:
         return True
     steps = np.diff(values)
     fewer, more = sorted([np.count_nonzero(steps > 0), np.count_nonzero(steps < 0)])
-    return bool(fewer < 0.1 * more) if more else in_seconds
+    return bool(fewer < MOSTLY_ONE_WAY * more) if more else in_seconds
 
 
 def _climbs(values: FloatArray) -> bool:
     """Whether values rise from row to row, but for repeats that rounding makes."""
     steps = np.diff(values)
-    return bool(
-        len(steps) > 3 and steps.min() >= 0 and np.count_nonzero(steps) > min(32, len(steps) / 2)
-    )
+    fewest = min(_FEWEST_RISES, len(steps) / 2)
+    return bool(len(steps) > 3 and steps.min() >= 0 and np.count_nonzero(steps) > fewest)
 
 
 @dataclass(frozen=True)
@@ -125,11 +142,17 @@ def read_clock(contents: Contents, track: Track, stated: str | None) -> Clock:
     if unit is None and 1 / step >= LOWEST_BARE_RATE:
         if not named and (track.unit or meaning(track) in ("vibration", "other")):
             return Clock()
-        unit = 1
+        unit = 1 if named or _is_nameless(track) else None
     if unit is None:
         counts_rows = abs(step - 1) < 0.01 or (not named and step.is_integer())
         return Clock(None if counts_rows else step, problems=problems)
     return Clock(step, roundest(1 / (step * unit), min(slack, 1e-3)), min(slack, _WANDER), problems)
+
+
+def _is_nameless(track: Track) -> bool:
+    """Whether a column's name says nothing. Any other unknown name may mean turns or mm."""
+    in_matrix = track.name.removeprefix(f"{track.group}_").isdecimal()
+    return in_matrix or all(map(_EMPTY_WORD.fullmatch, own_words(track.name)))
 
 
 def _problems(stretches: Sequence[_Stretch]) -> Iterator[Problem]:
@@ -163,7 +186,7 @@ def _measure(values: FloatArray) -> _Stretch:
     times = (values[rows] - values[rows].min()).astype(np.float64) if rows.size else values[:0]
     # Times with too few digits repeat. The rows at which they change are still exact.
     changes = np.flatnonzero(np.diff(times)) + 1
-    coarse = len(changes) < 0.99 * (len(times) - 1)
+    coarse = len(changes) < (1 - _COARSE) * (len(times) - 1)
     if len(changes) < len(times) - 1:
         kept = changes if coarse else np.append(0, changes)
         rows, times = rows[kept], times[kept]
@@ -173,20 +196,20 @@ def _measure(values: FloatArray) -> _Stretch:
         return _Stretch(backwards=len(lapses))
     ratios = lapses / counts / np.median((lapses / counts)[~backwards])
     # Among steps that are otherwise all alike, even one missing sample shows.
-    exact = not coarse and np.count_nonzero(np.abs(ratios - 1) > 0.05) <= _FEW_PAUSES
-    pauses = ratios > (1.5 if exact else _PAUSE)
+    exact = not coarse and np.count_nonzero(np.abs(ratios - 1) > _ALIKE) <= _FEW_PAUSES
+    pauses = ratios > (_MISSING if exact else _PAUSE)
     counts, lapses = counts[~(pauses | backwards)], lapses[~(pauses | backwards)]
     rows, times = np.append(0, counts.cumsum()), np.append(0, lapses.cumsum())
     step = times[-1] / rows[-1]
     errors = times - step * rows
-    rounding = 1.5 * lapses[counts > 1].max(initial=step)
+    rounding = _MISSING * lapses[counts > 1].max(initial=step)
     uneven, erratic = bool(np.abs(errors).max() > rounding), False
     if uneven:
         marks = np.unique(np.linspace(0, len(rows) - 1, 9).astype(int))
         wander = np.ptp(np.diff(times[marks]) / np.diff(rows[marks])) / step
-        slips = np.abs(np.diff(errors[::64])) > rounding
+        slips = np.abs(np.diff(errors[::_SLIP_SAMPLES])) > rounding
         erratic = bool(
-            wander > _WANDER or np.count_nonzero(slips) > max(_FEW_PAUSES, 0.1 * len(slips))
+            wander > _WANDER or np.count_nonzero(slips) > max(_FEW_PAUSES, _MOST_SLIPS * len(slips))
         )
     error = float(np.abs(errors).max())
     return _Stretch(

@@ -9,8 +9,10 @@ from functools import lru_cache
 from faultshot.machine.units import parse_unit
 
 SECONDS_IN = {
-    **dict.fromkeys(["s", "sec", "secs", "second", "seconds", "sek"], 1.0),
+    **dict.fromkeys(["s", "sec", "secs", "second", "seconds", "sek", "seg", "сек", "秒"], 1.0),
     **dict.fromkeys(["ms", "msec", "millis", "millisecond", "milliseconds"], 1e-3),
+    **dict.fromkeys(["mseg", "msek", "millisec", "millisek", "мс", "毫秒", "ミリ秒"], 1e-3),
+    **dict.fromkeys(["microsec", "мкс", "微秒"], 1e-6),
     **dict.fromkeys(["us", "usec", "micros", "microsecond", "microseconds"], 1e-6),
     **dict.fromkeys(["ns", "nsec", "nanos", "nanosecond", "nanoseconds"], 1e-9),
     **dict.fromkeys(["min", "minutes"], 60.0),
@@ -32,16 +34,13 @@ _UNITS = frozenset(
     {*SECONDS_IN, *RPM_UNITS, *FREQUENCY_UNITS, *OTHER_UNITS}
     | {"v", "mv", "volt", "volts", "mm", "m", "counts", "eu"}
 )
-_FREQUENCY_WORDS = {"f", "freq", "freqs", "frequency", "frequencies", "frequenz", "hz", "order"}
-_ANGLE_WORDS = ANGLE_UNITS | {
-    "cycles",
-    "angle",
-    "angular",
-    "theta",
-    "rotations",
-    "winkel",
-    "umdrehungen",
-}
+FREQUENCY_WORD = r"fr[eé][qc]u[eê]n\w{1,4}|freqs?|częstotliwość|частота|频率|頻率|周波数|주파수"
+"""The pattern of the word for a frequency."""
+_FREQUENCY_AXIS = re.compile(rf"{FREQUENCY_WORD}|f|hz|orders?")
+_ANGLE_AXIS = re.compile(
+    "|".join(ANGLE_UNITS) + r"|cycles|angle|angular|theta|rotations|\w*winkel|umdrehung(en)?|tours"
+    r"|[aá]ngulo|vueltas|giri|угол|обороты|角度|转数"
+)
 # After an underscore most short units are more often something else: `phase_a`, `sensor_c`.
 _SUFFIX_UNITS = frozenset({*SECONDS_IN, "g", "mg", "ms2", "hz"} - {"min"})
 
@@ -96,9 +95,9 @@ def axis_unit(name: str, unit: str | None) -> str | None:
     for text in (unit, in_name):
         if unit_key(text) in {*SECONDS_IN, *FREQUENCY_UNITS, *ANGLE_UNITS}:
             return text
-    if not _FREQUENCY_WORDS.isdisjoint(own_words(name)):
+    if any(map(_FREQUENCY_AXIS.fullmatch, own_words(name))):
         return "Hz"
-    return None if _ANGLE_WORDS.isdisjoint(own_words(name)) else "turns or degrees"
+    return "turns or degrees" if any(map(_ANGLE_AXIS.fullmatch, own_words(name))) else None
 
 
 def split_unit(heading: str) -> tuple[str, str | None]:

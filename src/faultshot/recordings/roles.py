@@ -33,6 +33,7 @@ _SENSOR = (
     r"ch|chan|channel|ai|sensor"
 )
 _MAGNITUDE = r"abs|absolute|mag|magnitude|norm|resultant|total|svm|betrag"
+_SPECTRUM = {"spectrum", "fft", "psd", "spektrum"}
 _AXES_AWAY = 12
 """A magnitude stands next to its axes, or up to this many columns after them."""
 _MAGNITUDE_ERROR = 0.15
@@ -50,6 +51,18 @@ _TONE = 0.97
 """The share of the power in one line of a pure tone, such as a sine tachometer or mains hum."""
 _SPEED_OFFSET, _VIBRATION_OFFSET = 50, 5
 """Means in standard deviations: a speed lies above the first, and vibration below the second."""
+_LOWEST_RPM = 20
+"""A steady signal under this value is likelier a sensor's bias in volts, or gravity in m/s²."""
+_RAMP_FALLS, _RAMP_MOVES = 0.02, 0.2
+"""A ramp turns back under the first share of its steps, and moves in the second of its samples."""
+_MIDDLE, _IN_MIDDLE = 0.2, 0.1
+"""A signal has two levels if the part within the first share of the range from its middle holds
+under the second share of the samples."""
+_STILL, _SPARSE = 0.05, 0.2
+"""A step under the first share of the largest step, or of the spread, is no move. A slow signal
+moves in under the first share of its samples, and one with edges in under the second."""
+_PULSE_JITTER, _EDGE_JITTER, _STEADY_TIME = 0.25, 0.05, 0.7
+"""The shares by which the period of pulses and of edges may change, for this share of the time."""
 
 
 def meaning(track: Track) -> Meaning | None:
@@ -65,9 +78,8 @@ def _meaning(name: str, stated_unit: str | None, quantity: str) -> Meaning | Non
     parts, unit = own_words(name), unit_key(stated_unit)
     # A stated quantity outweighs a name, which is free text. Motion is the default of many writers.
     stated = words(quantity)
-    is_other = any(re.fullmatch(f"{_SPEED}|{_OTHER}", word) for word in stated)
-    named_other = any(re.fullmatch(f"{_SPEED}|{_OTHER}", word) for word in parts)
-    parts = stated if is_other else parts if named_other else parts + stated
+    not_motion = re.compile(f"{_SPEED}|{_OTHER}").fullmatch
+    parts = next((own for own in (stated, parts) if any(map(not_motion, own))), parts + stated)
     moves = is_motion(stated_unit)
 
     def says(pattern: str) -> bool:
@@ -105,7 +117,7 @@ def assign_roles(tracks: Sequence[Track], probes: Sequence[FloatArray]) -> list[
             roles[index] = "vibration"  # However rough or smooth: that is for the diagnosis.
         if meanings[index] == "speed" and roles[index] == "unclear" and track.quantity:
             roles[index] = "speed"
-        if shapes[index] != "flat" and _is_magnitude(index, tracks, probes):
+        if shapes[index] != "flat" and _is_computed(index, tracks, probes):
             roles[index] = "other"
     live = [index for index, role in enumerate(roles) if role == "vibration"]
     for index in live:
@@ -116,7 +128,7 @@ def assign_roles(tracks: Sequence[Track], probes: Sequence[FloatArray]) -> list[
         lone_tone = shapes[index] == "tone" and any(shapes[i] != "tone" for i in live)
         like_rpm = (
             offsets[index] > _SPEED_OFFSET
-            and probes[index][0] > 20
+            and probes[index][0] > _LOWEST_RPM
             and min(offsets[i] for i in live) < _VIBRATION_OFFSET
         )
         if strange_name or lone_tone or like_rpm:
@@ -124,12 +136,16 @@ def assign_roles(tracks: Sequence[Track], probes: Sequence[FloatArray]) -> list[
     return roles
 
 
-def _is_magnitude(index: int, tracks: Sequence[Track], probes: Sequence[FloatArray]) -> bool:
-    """Whether a track is computed from others, as the length of a phone's three axes is."""
+def _is_computed(index: int, tracks: Sequence[Track], probes: Sequence[FloatArray]) -> bool:
+    """Whether a track is computed from others: a spectrum, or the length of a phone's axes."""
     values = probes[index]
-    if len(tracks) < 3 or values.min() < 0:
+    if len(tracks) < 2 or values.min() < 0:
         return False
-    if any(re.fullmatch(_MAGNITUDE, word) for word in own_words(tracks[index].name)):
+    if not _SPECTRUM.isdisjoint(words(tracks[index].name)):
+        return True
+    if len(tracks) > 2 and any(
+        re.fullmatch(_MAGNITUDE, word) for word in own_words(tracks[index].name)
+    ):
         return True
     head = values[:_SHORTEST]
     for count in (3, 2):
@@ -184,15 +200,16 @@ def shape(values: FloatArray) -> Shape:
     level = (values / 2 - low / 2) / (high / 2 - low / 2)
     steps = np.diff(level)
     rises, falls = np.count_nonzero(steps > 0), np.count_nonzero(steps < 0)
-    if min(rises, falls) < 0.02 * max(rises, falls) and rises + falls > 0.2 * len(steps):
+    moves = (rises + falls) / len(steps)
+    if min(rises, falls) < _RAMP_FALLS * max(rises, falls) and moves > _RAMP_MOVES:
         return "ramp"
-    two_levels = np.count_nonzero(np.abs(level - 0.5) < 0.2) < 0.1 * len(level)
-    if two_levels and _is_regular(level > 0.5, 0.25):
+    two_levels = np.count_nonzero(np.abs(level - 0.5) < _MIDDLE) < _IN_MIDDLE * len(level)
+    if two_levels and _is_regular(level > 0.5, _PULSE_JITTER):
         return "pulses"
     variance = level.var()
     drift = level[: len(level) // 16 * 16].reshape(16, -1).mean(axis=1).var() / variance
-    smooth = steps.var() < 0.05**2 * variance  # Unlike vibration on a sensor that is settling.
-    if rises + falls < 0.05 * len(steps) or (drift > _SLOW_DRIFT and smooth):
+    smooth = steps.var() < _STILL**2 * variance  # Unlike vibration on a sensor that is settling.
+    if moves < _STILL or (drift > _SLOW_DRIFT and smooth):
         return "slow"
     # A knock in vibration also leaves the middle of the range empty, but holds no level.
     if two_levels:
@@ -202,8 +219,8 @@ def shape(values: FloatArray) -> Shape:
     if drift > _DRIFT:
         return "drifting"
     # Through an AC-coupled input, pulses droop or become spikes, but keep their sharp edges.
-    sparse = np.count_nonzero(np.abs(steps) > 0.05 * steps.max()) < 0.2 * len(steps)
-    if sparse and _is_regular(steps > 0.5 * steps.max(), 0.05):
+    sparse = np.count_nonzero(np.abs(steps) > _STILL * steps.max()) < _SPARSE * len(steps)
+    if sparse and _is_regular(steps > 0.5 * steps.max(), _EDGE_JITTER):
         return "edges"
     head = level[:8192]
     power = np.abs(np.fft.rfft((head - head.mean()) * np.hanning(len(head)))) ** 2
@@ -219,4 +236,4 @@ def _is_regular(high: BoolArray, slack: float) -> bool:
         return False
     # The ringing of impacts is regular too, but takes up little of the time.
     steady = np.abs(np.diff(periods)) <= np.maximum(slack * periods[1:], 1)
-    return bool(np.average(steady, weights=periods[1:]) > 0.7)
+    return bool(np.average(steady, weights=periods[1:]) > _STEADY_TIME)

@@ -19,6 +19,8 @@ _MOST_UNCHOSEN = 16
 """More channels are likelier to be windows cut from one signal than sensors on one machine."""
 _LENGTH_SLACK = 0.1
 """Channels of one acquisition end this share apart when it is cut off in mid-write."""
+_SHORT = 0.1
+"""An array under this share of a signal's length is not a second sensor of the same recording."""
 _RUN = re.compile(
     r"(?i)(?<![a-z])(?:run|test|trial|meas|measurement|rec|record|recording|take|exp|case|rep"
     r"|shot|sweep|capture|load)[ _-]?\d+|\d+[ _]?rpm|^(?:[a-z]\d{3,}|x\d\d|data\d+)(?=[_./])"
@@ -138,7 +140,9 @@ def select(survey: Survey, setup: Setup, *, file: str, base: Recording | None) -
         problems += [
             Problem(f"Channel {c.name} does not look like a sensor's vibration, and was left out.")
             for c in survey.channels
-            if survey.role(c) == "other" and _is_candidate(c) and c not in (tach, *channels)
+            if survey.role(c) in ("other", "unclear")
+            and _is_candidate(c)
+            and c not in (tach, *channels)
         ]
     problems += _doubts(survey, channels, setup)
     rpm = setup.rpm or survey.stated_rpm()
@@ -209,6 +213,9 @@ def _vibration(
         live = [c for c in others if _is_candidate(c) and roles[c] != "time"]
         if not live or (len(live) > 1 and not _is_calibrated(setup)):
             raise _ask(survey, "no channel that looks like vibration")
+    # A short list of no clear meaning, such as a mask or a filter, is no rival to a long signal.
+    longest = max((c.track.samples for c in live if roles[c] == "vibration"), default=0)
+    live = [c for c in live if roles[c] != "unclear" or c.track.samples > _SHORT * longest]
     if len(live) > _MOST_UNCHOSEN:
         raise _ask(survey, f"{len(live)} channels, too many to use unasked")
     unclear = [channel for channel in live if roles[channel] == "unclear"]

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from faultshot.arrays import FloatArray
+from faultshot.recordings.clock import MOSTLY_ONE_WAY
 from faultshot.recordings.names import SECONDS_IN, unit_key, words
 from faultshot.recordings.readers.contents import Contents, Track
 
@@ -34,7 +35,11 @@ def join_clock(contents: Contents, probes: Mapping[Track, FloatArray]) -> Conten
         if rises + falls <= _MOST_TICKS * len(steps) and (values % 1 == 0).all():
             continue
         parts = tracks[first : last + 1]
-        if len(parts) > 1 and falls < 0.1 * rises and (weights := _weights(parts, probes)):
+        if (
+            len(parts) > 1
+            and falls < MOSTLY_ONE_WAY * rises
+            and (weights := _weights(parts, probes))
+        ):
             tracks[first : last + 1] = [_joined(contents, parts[-len(weights) :], weights)]
             return replace(contents, tracks=tracks)
         first = last + 1

@@ -1,6 +1,7 @@
 """Turning a file's bytes into text, however it was saved."""
 
 import io
+import re
 from pathlib import Path
 from typing import TextIO
 
@@ -35,7 +36,10 @@ def open_manifest(path: Path) -> TextIO:
     import chardet
 
     content = path.read_bytes()
-    found = chardet.detect(content, include_encodings=("utf-8", "utf-8-sig", "utf-16", *_WINDOWS))
+    # Cells in plain ASCII say nothing of the code page, and would outvote a lone `ñ`.
+    cells = (cell for cell in re.split(rb"[,;\t\n]", content) if not cell.isascii() or 0 in cell)
+    encodings = ("utf-8", "utf-8-sig", "utf-16", *_WINDOWS)
+    found = chardet.detect(b"\n".join(cells), include_encodings=encodings)
     if not found["encoding"]:
         raise Refusal(_NO_TEXT)
     return io.TextIOWrapper(io.BytesIO(content), found["encoding"], errors="replace")

@@ -9,6 +9,7 @@ from functools import lru_cache
 
 from faultshot.recordings.dates import is_time
 from faultshot.recordings.names import (
+    FREQUENCY_WORD,
     RPM_UNITS,
     SECONDS_IN,
     axis_unit,
@@ -19,15 +20,27 @@ from faultshot.recordings.names import (
 from faultshot.recordings.readers.contents import Track
 
 _AXIS = r"(?:x|h|t|horizontal|time|abscissa)(?:axis|values)?"
+_SAMPLING = (
+    r"samp(?:les?|ling)?|abtast|[eé]chantillonnage|muestreo|amostragem|campionamento|próbkowania"
+    r"|дискретизации|采样|取樣|サンプリング|샘플링"
+)
+_RATE = rf"rate|{FREQUENCY_WORD}|ta[sx]a|率|レート"
+_STEP = r"intervall?[eo]?|p[eé]r[ií]od[eo]?|step|период|интервал|周期|间隔|間隔|주기|간격"
+
+
+def _of_sampling(noun: str) -> str:
+    """The pattern of "sampling rate" and of "rate of sampling", for any such noun."""
+    return rf"(?:actual|adc)?(?:{_SAMPLING})(?:{noun})|(?:{noun})(?:of|d[ei]?)?(?:{_SAMPLING})"
+
+
 _KEYS = {
     # `rate` and `frequency` alone are left out: some files mean the shaft's speed by them.
-    "rate": r"fs|sr|srate|sfreq|fsamp(?:le)?|odr|samplespersec(?:ond)?|abtast(?:rate|frequenz)"
-    r"|(?:actual|adc)?(?:samp(?:les?|ling)?|scan|acquisition|outputdata)(?:rate|freq|frequency)"
-    r"|采样率|采样频率",
-    "step": r"dt|deltat|time(?:step|increment)|(?:actual)?sampl(?:e|ing)(?:interval|period|step)",
+    "rate": r"fs|sr|srate|sfreq|fsamp(?:le)?|odr|samplespersec(?:ond)?"
+    rf"|{_of_sampling(_RATE)}|(?:actual|adc)?(?:scan|acquisition|outputdata)(?:{_RATE})",
+    "step": rf"dt|deltat|time(?:step|increment)|{_of_sampling(_STEP)}",
     # These may also mean something else, such as the time from one reading to the next.
     "spacing": rf"(?:{_AXIS}|wf|sample)?(?:interval|increment|incr?|spacing)|ts|d(?:elta)?x"
-    rf"|{_AXIS}(?:step|delta|resolution)|deltatime|sampl(?:e|ing)time",
+    rf"|{_AXIS}(?:step|delta|resolution)|delta(?:time)?|sampl(?:e|ing)time|sampling",
     "rpm": r"(?:x\d+|shaft|motor|nominal)?rpm",
     "speed": r"(?:shaft|motor|rotation|rotational|rotating)?speed|drehzahl",
     "axis": rf"{_AXIS}(?:units?|quantitylabel)",
@@ -44,8 +57,9 @@ _KEY = re.compile(
     "(?:" + "|".join(f"(?P<{kind}>{names})" for kind, names in _KEYS.items()) + ")"
     r"(?:in)?(?P<suffix>k?hz|[mun]?s|sec|seconds|rpm)?"
 )
-_HERTZ = dict.fromkeys(["", "hz", "s/s", "sa/s", "sps", "samples/s", "samples/sec", "1/s"], 1.0)
-_HERTZ |= dict.fromkeys(["khz", "ks/s", "ksa/s", "ksps"], 1e3)
+_HERTZ = dict.fromkeys(["", "hz", "гц", "1/s"], 1.0)
+_HERTZ |= dict.fromkeys(["s/s", "sa/s", "sps", "samples/s", "samples/sec"], 1.0)
+_HERTZ |= dict.fromkeys(["khz", "кгц", "ks/s", "ksa/s", "ksps"], 1e3)
 _HERTZ |= dict.fromkeys(["mhz", "ms/s", "msa/s"], 1e6)
 LOWEST_BARE_RATE = 300
 """Hz. With no unit, a lower rate may be in kHz, and a longer step in ms. In those units, higher
@@ -106,10 +120,12 @@ def find_facts(properties: Iterable[tuple[str, object]]) -> Facts:
             if quantity := _quantity(value):
                 quantities[kind].append((*quantity[:2], quantity[2] or unit))
     axis = _only(filter(None, (axis_unit("", text) for text in texts["axis"])))
+    # Loggers also write "Sample rate: 1 ms".
+    spacings = quantities["spacing"] + [own for own in quantities["rate"] if own[2] in SECONDS_IN]
     rates = (
         _stated_rates(quantities["rate"])
         or _stepped_rates(quantities["step"], axis, 0)
-        or _stepped_rates(quantities["spacing"], axis, _LOWEST_SPACED_RATE)
+        or _stepped_rates(spacings, axis, _LOWEST_SPACED_RATE)
     )
     rate = next(iter(rates)) if len(rates) == 1 else None
     speeds = {

@@ -102,8 +102,9 @@ def read_headings(above: Sequence[str], delimiter: str, positions: Sequence[int]
         for position, cell in row.cells.items()
         if cell.lower().strip("()[]") not in _NO_UNIT and not _UNITS_KEY.fullmatch(cell)
     }
-    others = [line for index, line in enumerate(lines) if not named or index != named.index]
-    pairs = [*properties(others, delimiter), *_stacked(table, positions[-1])]
+    if named:  # Its line may go on with a property that stands beside the table.
+        lines[named.index] = delimiter.join(table[named.index][positions[-1] + 1 :])
+    pairs = [*properties(lines, delimiter), *_stacked(table, positions[-1])]
     return Headings(named.cells if named else {}, units, pairs, named.width if named else 0)
 
 

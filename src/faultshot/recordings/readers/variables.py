@@ -106,6 +106,11 @@ def _sort(variables: Variables) -> tuple[dict[str, Any], dict[str, Any]]:
             scalars[name] = np.asarray(value).item()
         elif value.size > 1 and (value.dtype.kind in "biufc" or value.dtype.names):
             arrays[name] = value
+    # In `fs: {value: 12.8, unit: kHz}`, the unit is that of one number, and of no signal.
+    for key in [key for key in scalars if key.lower().endswith((".unit", ".units"))]:
+        owner = key.rpartition(".")[0]
+        if number := next((name for name in (owner, f"{owner}.value") if name in scalars), None):
+            scalars[owner] = f"{scalars.pop(number)} {scalars.pop(key)}"
     return arrays, scalars
 
 
@@ -131,9 +136,10 @@ def _each(pattern: str, scopes: Iterable[Mapping[str, Any]], count: int) -> list
         lists: dict[str, list[str]] = {}
         for key, value in fields.items():
             nested = r"(?:.*\.)?" if count > 1 else ""
-            match = re.fullmatch(rf"(?i)({nested}(?:{pattern}))(?:\(\d+\))?", key)
-            if match and isinstance(value, str):
-                lists.setdefault(match[1], []).append(value)
+            # `names(2)` and `sensors(2).name` are both items of a list.
+            field = re.sub(r"\(\d+\)", "", key)
+            if isinstance(value, str) and re.fullmatch(rf"(?i){nested}(?:{pattern})", field):
+                lists.setdefault(field, []).append(value)
         for texts in lists.values():
             if len(texts) == count:
                 return texts
