@@ -226,10 +226,11 @@ def explain_tones(summary: Summary) -> ExplainedTones:
     overall, lines = measure_overall(summary), summary.tones
     low, high = overall.band
     # A belt, oil whirl or a slow shaft may lie under the band.
-    lowest = min(low, max(SLOW_LOW_HZ, FEWEST_PERIODS / summary.seconds))
+    counted = lines.hz >= min(low, max(SLOW_LOW_HZ, FEWEST_PERIODS / summary.seconds))
     if speed := counted_speed(summary):
-        lowest = min(lowest, (1 - NOMINAL_CURSOR) * speed.hz)
-    lines = lines[(lines.prominence > CLEAR - 1) & (lines.hz >= lowest) & (lines.hz <= high)]
+        # Further down a sensor's drift makes peaks too, so only the shaft's own count.
+        counted |= lines.on_multiples(speed.hz, within=max(speed.error, CURSOR))
+    lines = lines[(lines.prominence > CLEAR - 1) & counted & (lines.hz <= high)]
     shares = (lines.height / summary.rms[lines.row]) ** 2 / 2
     known = np.array([motion is not None for motion in summary.motions])
     weights = velocity_weights(summary, lines.hz)[lines.row, np.arange(len(lines))]
