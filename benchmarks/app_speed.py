@@ -1,6 +1,6 @@
 """How fast the app's largest pages come: the overview of 2,000 points, a trend of 10,000 readings.
 
-python benchmarks/app_speed.py [--report]
+python benchmarks/app_speed.py [--machines 500] [--readings 10000] [--report]
 
 The plants are simulated, and take 1 GB of temporary disk. The server is a process of its own. With
 Chromium on the path, it also times each page until it is drawn, in a browser that has seen the app
@@ -62,25 +62,35 @@ def time_page(name, address, drawn, page):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--report", action="store_true")
-    with_report = parser.parse_args().report
+    parser.add_argument("--machines", type=int, default=500, help="of four points each")
+    parser.add_argument("--readings", type=int, default=10_000, help="in the trend")
+    options = parser.parse_args()
+    points = f"{4 * options.machines:,} points"
     print(describe())
     with tempfile.TemporaryDirectory() as folder, sync_playwright() as driver:
-        wide = synthetic_plant(Path(folder, "wide"), machines=500, points=4, readings=16)
-        long = synthetic_plant(Path(folder, "long"), machines=1, points=1, readings=10_000)
+        wide = synthetic_plant(
+            Path(folder, "wide"), machines=options.machines, points=4, readings=16
+        )
+        long = synthetic_plant(
+            Path(folder, "long"), machines=1, points=1, readings=options.readings
+        )
         program = shutil.which("chromium")
         page = program and driver.chromium.launch(executable_path=program).new_page()
         with served(wide) as address:
-            time_page("overview of 2,000 points", address, "tbody tr", page)
+            time_page(f"overview of {points}", address, "tbody tr", page)
             time_page("search in them", f"{address}?search=outer", "tbody tr", page)
         with served(long) as address:
             time_page(
-                "trend of 10,000 readings", address + TREND, ".trend .scatterlayer path", page
+                f"trend of {options.readings:,} readings",
+                address + TREND,
+                ".trend .scatterlayer path",
+                page,
             )
-        if with_report:
+        if options.report:
             start, path = time.perf_counter(), Path(folder, "status.html")
             write_status_report(path, wide)
             seconds, size = time.perf_counter() - start, path.stat().st_size / 1e6
-            print(f"status report of 2,000 points: {seconds:.0f} s, {size:.0f} MB")
+            print(f"status report of {points}: {seconds:.0f} s, {size:.0f} MB")
 
 
 if __name__ == "__main__":

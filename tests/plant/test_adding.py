@@ -253,3 +253,9 @@ def test_a_part_of_the_usual_folder_keeps_its_machine_and_point(alarmed, tmp_pat
     save(tmp_path / "in" / "pump" / "Drive End", 20)
     (answer,) = alarmed.monitor([tmp_path / "in" / "pump" / part])
     assert (answer.machine, answer.point, answer.new) == ("pump", "drive end", True)
+
+
+def test_an_unclear_date_names_the_setting_that_settles_it(tmp_path, save):
+    path = save(tmp_path, 0).rename(tmp_path / "03-04-2024.wav")
+    (answer,) = Plant(tmp_path / "plant").monitor(path, machine="pump")
+    assert answer.reason.endswith("Or set day_first in plant.toml.")

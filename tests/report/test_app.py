@@ -169,6 +169,10 @@ def test_dropped_files_are_asked_about_and_a_bad_one_stops_nothing(go, plant, wr
     page.get_by_role("link", name="mill, gearbox").click()
     page.get_by_role("link", name="2025-04-02").click()
     press(page, "Delete this reading")
+    page.keyboard.press("Enter")
+    expect(page.locator("#remove")).to_be_hidden()
+    assert plant.point("mill").readings == 1
+    press(page, "Delete this reading")
     press(page, "Delete it")
     expect(page.locator("h1")).to_have_text("Overview")
     assert not any(point.readings for point in plant.overview(machine="mill").points)

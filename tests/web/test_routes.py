@@ -3,11 +3,13 @@ import json
 import re
 import threading
 import tomllib
+from datetime import date
 
 import numpy as np
 import pytest
 import soundfile
 
+from faultshot.plant import notify
 from faultshot.web import uploads
 
 READING = {"name": "a.wav", "machine": "pump", "point": "end", "time": "2025-03-01T10:00"}
@@ -184,3 +186,43 @@ def test_a_plant_is_made_and_opened_only_in_the_starting_folder(tmp_path, connec
     assert "batch" in client.post("/add/start", headers=old_tab).json()
     client.submit("/start", name="South works")
     assert "another plant" in client.post("/add/start", headers=old_tab).json()["error"]
+
+
+def test_an_alarm_that_could_not_be_sent_is_tried_again(plant, connect, wav, monkeypatch):
+    outcomes, sent = ["The server is down.", None], threading.Event()
+
+    def send(address, rows):
+        if len(outcomes) == 1:
+            sent.set()
+        return outcomes.pop(0)
+
+    monkeypatch.setattr(notify, "_send", send)
+    monkeypatch.setattr(notify, "FIRST_RETRY", 0.05)
+    plant.files[0].write_text('notify = ["json://127.0.0.1"]')
+    with connect(plant) as client:
+        client.post("/api/readings", params=READING | KNOWN, content=wav("outer"))
+        assert sent.wait(60)
+
+
+def test_the_overview_gives_no_all_clear_without_a_usable_reading(client, plant, wav):
+    def post(machine, time, content):
+        place = {"machine": machine, "time": time}
+        client.post("/api/readings", params=READING | KNOWN | place, content=content)
+
+    flat = io.BytesIO()
+    soundfile.write(flat, np.zeros(25_600), 25_600, format="WAV")
+    post("fan", f"{date.today()}T00:00", wav())
+    post("fan", f"{date.today()}T01:00", flat.getvalue())
+    post("mill", date.today(), flat.getvalue())
+    page = client.get("/").text
+    assert "The latest reading was unusable." in page
+    assert "<h2>Condition not known" in page
+    assert "No point has an alarm" not in page
+    post("pump", "2020-01-01", wav())
+    assert [own.machine for own in plant.overview(show="ok").points] == ["fan"]
+
+
+def test_the_last_file_that_is_listed_is_the_latest(client, wav):
+    names = ["Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug"]
+    _, page = client.drop({f"pump/end/{name} 2025.wav": wav() for name in names})
+    assert re.findall(r"(\w+) 2025.wav</td>", page) == ["Jan", "Aug"]

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from sqlite3 import Connection, Row
@@ -59,13 +60,24 @@ def arrivals(db: Connection, settings: Settings, entries: Sequence[Entry]) -> It
 
 def dated(entry: Entry, settings: Settings) -> ReadingTime:
     """A reading from the future is refused. It would stay the latest, and hide all real ones."""
-    found = reading_time(entry, day_first=settings.day_first)
+    try:
+        found = reading_time(entry, day_first=settings.day_first)
+    except InputError as error:
+        if _is_dated_in_one_order(entry):
+            raise InputError(f"{error} Or set day_first in plant.toml.") from None
+        raise
     if is_to_come(found.time):
         raise InputError(
             f"{entry.file} is dated {shown(found.time)}, which is in the future. Correct its date "
             "or set `time`. Check the clocks of the instrument and of this computer."
         )
     return found
+
+
+def _is_dated_in_one_order(entry: Entry) -> bool:
+    with suppress(InputError):
+        return bool(reading_time(entry, day_first=True))
+    return False
 
 
 def _place(arrival: Arrival, settings: Settings) -> None:

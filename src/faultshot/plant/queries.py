@@ -29,7 +29,8 @@ SHOWN = {
     "all": "1",
     "attention": f"{_ALARMED} OR {_OVERDUE}",
     "unacknowledged": f"{_ALARMED} AND NOT acknowledged",
-    **{name: f"severity IS '{name}'" for name in ("danger", "alert", "watch", "ok")},
+    **{name: f"severity IS '{name}'" for name in ("danger", "alert", "watch")},
+    "ok": f"severity IS 'ok' AND NOT {_OVERDUE}",
     "unknown": "severity IS NULL",
     "overdue": _OVERDUE,
 }

@@ -71,7 +71,8 @@ def in_words(message: str) -> str:
         if name not in SETTINGS:
             return f"{article or ''}“{name}{'=' + value if value else ''}”"
         opens = re.search(r"(^|[.!?]\s+)$", message[: match.start()])
-        words = (article or ("The " if opens else "the ")) + SETTINGS[name]
+        the = "" if SETTINGS[name].isupper() else "The " if opens else "the "
+        words = (article or the) + SETTINGS[name]
         return f"{words} {value}" if value else words
 
     return re.sub(r"(\b(?:[Tt]he|[Aa]n?|[Nn]o|[Ii]ts) )?`([\w.]+)(?:=([^`]+))?`", named, message)

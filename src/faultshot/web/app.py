@@ -1,6 +1,7 @@
 """The app as one ASGI application: its guard, its routes, its files and its error pages."""
 
 import hashlib
+import threading
 from collections.abc import AsyncIterator, Collection
 from contextlib import asynccontextmanager
 from functools import cache
@@ -39,7 +40,10 @@ def create_app(
 
     @asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[None]:
+        ended = threading.Event()
+        threading.Thread(target=site.keep_sending, args=(ended,), daemon=True).start()
         yield
+        ended.set()
         site.uploads.close()
 
     app = FastAPI(openapi_url=None, lifespan=lifespan, redirect_slashes=False)

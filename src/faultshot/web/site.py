@@ -3,6 +3,7 @@
 import os
 import threading
 import zlib
+from contextlib import suppress
 from pathlib import Path
 from typing import Annotated, Any
 from urllib.parse import urlencode
@@ -11,7 +12,7 @@ from fastapi import Depends, Request
 from fastapi.responses import HTMLResponse
 
 from faultshot.errors import FaultshotError, UsageError
-from faultshot.plant import Plant
+from faultshot.plant import Plant, notify
 from faultshot.plant.names import storable
 from faultshot.plant.settings import stamp
 from faultshot.progress import Progress
@@ -71,6 +72,12 @@ class Site:
             if now != self._followed and not self._is_following():
                 self._followed = now
                 self._following = Job("Following the plant's description", self._refresh)
+
+    def keep_sending(self, ended: threading.Event) -> None:
+        """Try again to send the alarms whose delivery failed, until the app has `ended`."""
+        while not ended.wait(notify.FIRST_RETRY):
+            with suppress(FaultshotError):  # The pages tell of a plant that cannot be used.
+                self.plant.deliver(patient=True)
 
     def state(self) -> dict[str, Any]:
         """What an open page asks for, to keep up with the plant."""
