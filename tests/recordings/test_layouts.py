@@ -271,6 +271,12 @@ def test_hdf5_with_attributes_links_and_other_things(tmp_path):
     assert recording.sample_rate == RATE
 
 
+def test_a_text_under_another_suffix_is_called_so(tmp_path):
+    (tmp_path / "a.wav").write_text("The download failed.\n")
+    with pytest.raises(InputError, match="is no WAV file, but plain text"):
+        read(tmp_path / "a.wav")
+
+
 def test_the_content_picks_the_reader(kind, write):
     path = write(kind, [X / 9, Y / 9], RATE)
     signal = read(path).signal

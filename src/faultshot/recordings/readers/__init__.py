@@ -100,7 +100,13 @@ def stated_time(path: Path) -> object:
 
 def open_contents(path: Path, stack: ExitStack) -> Contents:
     """Open a file until `stack` closes."""
-    contents: Contents = format_of(path).reader.read(path, stack)
+    kind, named = format_of(path), FORMAT_OF.get(path.suffix.lower(), TEXT)
+    try:
+        contents: Contents = kind.reader.read(path, stack)
+    except Refusal as refusal:
+        if kind is not TEXT or named is TEXT:
+            raise
+        raise Refusal(f"is no {named.name} file, but plain text. As text, it {refusal}") from None
     tracks = [track for track in contents.tracks if track.samples]
     if not tracks:
         raise Refusal("holds no signal. Export the time waveform as real numbers.")
