@@ -51,7 +51,7 @@ def findings(
         if sound[scores.best] or seen.signs.findings.get(label):
             return ()
         text = f"It is like the enrolled examples of '{label}'."
-        action = "Plan the repair that this fault needed before."
+        action = "Plan the repair of this fault."
         return (Finding(label, True, "alert", "machine", text, action),)
     examples = support.sound_examples(seen.rpm)
     if (ratio := max(level_ratios(seen, examples, known_units=True), default=1)) > LOUD:
