@@ -193,6 +193,27 @@ def test_tones_that_beat_at_a_fault_order_are_no_fault():
     assert not confirmed(examine(signal))
 
 
+def test_a_drives_switching_is_no_finding():
+    signal = machine().signal
+    t, twice = np.arange(len(signal)) / RATE, 4.07 * RPM / 60
+    for hz in (4000 - twice / 2, 4000 + twice / 2, 8000 - twice / 2, 8000 + twice / 2):
+        signal += 0.4 * np.sin(2 * np.pi * hz * t)
+    assert not said(examine(signal))
+
+
+@pytest.mark.parametrize("rate", [1000, 2560, 5120])
+def test_noise_in_a_narrow_band_is_no_impacts(rate):
+    noise = np.random.default_rng(0).standard_normal(4 * rate)
+    signal = noise + np.sin(2 * np.pi * RPM / 60 * np.arange(4 * rate) / rate)
+    assert not said(examine(signal, rate=rate))
+
+
+def test_sidebands_at_half_the_stated_speed_contradict_it():
+    signal = machine("inner", B6203, shaft=(), mesh=0, slip=0).signal
+    orders = FaultOrders(4.95 / 2, 7 - 4.95 / 2, 1.6, 4.95 / 14)
+    assert said(examine(signal, orders, rpm=2 * RPM)) == {"bearing"}
+
+
 def test_a_faint_line_does_not_borrow_the_depth_of_a_taller_one_at_its_multiple():
     run = machine(mesh=0)
     phase = 2 * np.pi * B6205.bpfo * run.turns

@@ -46,7 +46,7 @@ MAIN_SHARE = 0.5
 
 _WHEN: dict[Severity, str] = {
     "watch": "Measure again within a month.",
-    "alert": "Do so at the next chance, and measure weekly until then.",
+    "alert": "Do so at the next chance, and measure at least weekly until then.",
     "danger": "Do so now, and stop the machine if you can.",
 }
 

@@ -5,12 +5,14 @@ axis each time it leaves the load. Its strikes come in short bursts with no comm
 burst they still follow one another at the ball's own interval, which the autocorrelation shows.
 """
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.ndimage import uniform_filter1d
+from scipy.ndimage import maximum_filter1d, uniform_filter1d
 
 from faultshot.analysis.summary import Summary
+from faultshot.arrays import FloatArray, IntArray
 from faultshot.machine.description import Bearing
 
 IRREGULAR_DEPTH = 0.45
@@ -18,7 +20,7 @@ IRREGULAR_DEPTH = 0.45
 stay under 0.4. It holds on hit, uestc and phm2009."""
 BURST_DEPTH = 0.25
 """The depth from which strikes one interval apart are a ball's. Sound bearings on adi reach 0.2."""
-BURST_SLIP = 0.03
+BURST_SLIP = 0.04
 """A ball slips most as it enters and leaves the load, which is when its bursts begin and end."""
 REPEATED = 0.2
 """To confirm a ball, this share of the impacts must have another one interval later, and this share
@@ -46,9 +48,9 @@ def find_bursts(summary: Summary) -> Bursts | None:
     echoes, rows = summary.echoes.values, np.flatnonzero(summary.bands.whitened)
     if echoes.shape[1] < 16:
         return None
-    # Two steps apart, noise has no memory of itself left, and an impact still has.
-    row = int(echoes[:, 2].argmax())
-    depth = float(np.sqrt(2 * max(0, echoes[row, 2])))
+    memory = _memory(summary)
+    row = int(memory.argmax())
+    depth = float(np.sqrt(2 * max(0, memory[row])))
     if depth < IRREGULAR_DEPTH:
         return None
     bearings = summary.description.bearings if summary.speed and not summary.speed.in_doubt else ()
@@ -58,7 +60,18 @@ def find_bursts(summary: Summary) -> Bursts | None:
     )
 
 
-def _ball(summary: Summary, bearing: Bearing, rows: np.ndarray) -> Bursts | None:
+def _memory(summary: Summary) -> FloatArray:
+    """Each autocorrelation at the first lag at which an impact still shows, and noise does not.
+
+    Noise resembles itself for one over the width of its band.
+    """
+    bands, echoes = summary.bands, summary.echoes
+    width = float((bands.high - bands.low)[bands.whitened].min())
+    lag = max(2, math.ceil(1 / (width * echoes.step)))
+    return echoes.values[:, min(lag, len(echoes.axis) - 1)]
+
+
+def _ball(summary: Summary, bearing: Bearing, rows: IntArray) -> Bursts | None:
     """The strongest rhythm near a ball's, if it is nearer to that than to either race's."""
     assert summary.speed
     strikes, step = bearing.measured_designs[0].strikes, summary.echoes.step
@@ -71,7 +84,10 @@ def _ball(summary: Summary, bearing: Bearing, rows: np.ndarray) -> Bursts | None
         return None
     # A mean over one interval takes away what is slower than the strikes.
     peaks = echoes - uniform_filter1d(echoes, int(interval / 2) * 2 + 1, mode="mirror")
-    row, lag = np.unravel_index(peaks[:, first:last].argmax(), (len(peaks), last - first))
+    both = peaks[:, first:last] + np.minimum(
+        peaks[:, first:last], maximum_filter1d(peaks, 3)[:, 2 * first : 2 * last : 2]
+    )
+    row, lag = np.unravel_index(both.argmax(), both.shape)
     left, top, right = peaks[row, first + lag - 1 : first + lag + 2]
     exact = first + lag + np.clip((left - right) / (2 * (left + right - 2 * top) - 1e-12), -1, 1)
     hz = float(1 / (exact * step))
@@ -81,7 +97,7 @@ def _ball(summary: Summary, bearing: Bearing, rows: np.ndarray) -> Bursts | None
         return None
     scatter = 1.48 * np.median(np.abs(peaks[row, first:])) + 1e-12
     twice = peaks[row, round(2 * exact) - 1 : round(2 * exact) + 2].max()
-    sure = top > REPEATED * echoes[row, 2] and twice > REPEATED * top
+    sure = top > REPEATED * _memory(summary)[row] and twice > REPEATED * top
     # The interval is too rough to leave room for doubt about the speed or the geometry as well.
     sure = sure and summary.speed.source != "nominal" and not bearing.estimated
     return Bursts(

@@ -32,6 +32,9 @@ SUSPECT_DEPTH, FAULT_DEPTH = 0.25, 0.3
 Both limits hold on cwru, hit and mfpt."""
 SLOW_ORDERS = (0.1, 0.9)
 """Cages, belts and slow gears strike between these orders. Slower lines are beats or drift."""
+BEATING_TONES, BEATING_SHARE = 5, 0.8
+"""Where so few tones hold this share of a band's power, its envelope lines are their beats. Regular
+strikes make tones too, but on cwru, hit, mfpt and ims the five highest hold under a half."""
 SIDE_EFFECT = 0.4
 """Under this share of a confirmed fault's depth, another family may be only its side effect."""
 _SIDEBANDS = np.arange(-5, 6)
@@ -117,6 +120,8 @@ def _questioned(summary: Summary, strikes: Strikes) -> Strikes | None:
         return replace(strikes, doubt="motor") if family.depth > DRIVE_DEPTH else None
     if not speed:
         return replace(strikes, doubt="no speed")
+    if not strikes.bearing and family.depth < DRIVE_DEPTH and _is_beat(summary, family):
+        return None
     order = family.hz / speed.hz
     if not strikes.bearing and (doubt := _other_source(family, order, speed)):
         # The shaft's own load and a two-pole motor's pulses are no finding.
@@ -131,6 +136,15 @@ def _questioned(summary: Summary, strikes: Strikes) -> Strikes | None:
     if len(family.harmonics) < 2 and strikes.sidebands < 2:
         return replace(strikes, doubt="single")
     return strikes
+
+
+def _is_beat(summary: Summary, family: Family) -> bool:
+    """Whether the family's band holds little but a few tones, as from a drive's switching."""
+    bands, tones, row = summary.bands, summary.tones, family.row
+    channel, low, high = bands.channel[row], bands.low[row], bands.high[row]
+    heights = tones.height[(tones.row == channel) & (tones.hz > low) & (tones.hz < high)]
+    power = np.sum(np.sort(heights)[-BEATING_TONES:] ** 2) / 2
+    return bool(power > BEATING_SHARE * summary.band_rms(low, high)[channel] ** 2)
 
 
 def _other_source(family: Family, order: float, speed: Speed) -> Doubt | None:

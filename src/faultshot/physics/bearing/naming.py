@@ -120,10 +120,10 @@ def _sidebands(summary: Summary, family: Family, spacing: float) -> tuple[float,
 def _has_other_sidebands(summary: Summary, strikes: Strikes) -> bool:
     """Whether the family's sidebands show a shaft at another speed than the one that is taken."""
     speed, family, lines = summary.speed, strikes.family, summary.envelope_lines
-    if not speed or not strikes.spacing or strikes.sidebands == 4:
+    if not speed or not strikes.spacing:
         return False
-    if strikes.fault != "outer" and speed.source != "nominal":
-        return False  # It was named by its sidebands, or by an exact fit.
+    if speed.source != "nominal" and (strikes.fault != "outer" or strikes.sidebands == 4):
+        return False  # Its sidebands, or an exact fit, bear the speed out.
     near = lines[(lines.row == family.row) & (lines.height > 0.1 * family.height)]
     spacings = np.abs(near.hz - family.hz)
     spacings = spacings[(spacings > 0.48 * speed.hz) & (spacings < 2.1 * speed.hz)]
@@ -133,7 +133,7 @@ def _has_other_sidebands(summary: Summary, strikes: Strikes) -> bool:
         spacings = spacings[np.abs(steps / np.rint(steps).clip(1) - 1) > 0.04]
     if not len(spacings):
         return False
-    least = max(MODULATED["inner"], 1.5 * _sidebands(summary, family, strikes.spacing)[0])
+    least = max(MODULATED["inner"], _sidebands(summary, family, strikes.spacing)[0])
     others = (_sidebands(summary, family, spacing) for spacing in spacings.tolist())
     return any(count > 2 and share > least for share, count, _ in others)
 

@@ -22,7 +22,7 @@ from faultshot.physics.bearing.wear import WORN_VELOCITY, LateStage
 
 TURNS_TO_CONFIRM = 5
 """With fewer turns, a line is too wide to be told from the shaft's harmonics."""
-_REPLACE = "Plan to replace the bearing. Measure weekly until then."
+_REPLACE = "Plan to replace the bearing. Measure at least weekly until then."
 _MEASURE_AGAIN = "Measure again within two weeks, close to the bearing."
 _SYMBOLS = {"outer": "BPFO", "inner": "BPFI", "ball": "BSF or twice that", "cage": "FTF"}
 _DOUBTS: dict[Doubt, str] = {

@@ -189,7 +189,7 @@ def follow(
         patience = LASTING if watch.calm is None else min(2 * watch.patience, MOST_PATIENCE)
     elif (
         worst([severity, alarm.told]) != alarm.told
-        or not confirmed <= set(alarm.faults)
+        or not confirmed - _by_user(ranked) <= set(alarm.faults)
         or (
             alarm.acknowledged
             and any(t.told is not None and t.level >= t.told + WORSE for t in tracks)
@@ -209,6 +209,11 @@ def follow(
 
 def worst(severities: Sequence[Severity]) -> Severity:
     return max(severities, key=SEVERITIES.index)
+
+
+def _by_user(findings: Sequence[Finding]) -> set[str]:
+    """The faults that a user has just confirmed, which are no news to them."""
+    return {own.fault for own in findings if any(e.values.get("by_user") for e in own.evidence)}
 
 
 def _explains_change(finding: Finding) -> bool:

@@ -9,7 +9,7 @@ from faultshot.plant.judging.comparison import Comparison
 from faultshot.plant.judging.reading import Reading
 from faultshot.plant.judging.taught import Lesson, recognise
 
-_AS_BEFORE = "Plan the repair that this fault needed before."
+_REPAIR = "Plan to repair this fault."
 
 
 def with_taught(
@@ -91,7 +91,7 @@ def _taught(
 
 
 def _finding(label: str, text: str, fact: Evidence) -> Finding:
-    return Finding(label, True, "alert", "machine", text, _AS_BEFORE, 1, (fact,))
+    return Finding(label, True, "alert", "machine", text, _REPAIR, 1, (fact,))
 
 
 def _is_taught(finding: Finding) -> bool:

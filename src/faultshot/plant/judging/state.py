@@ -14,7 +14,7 @@ from faultshot.plant.judging.baseline import Baseline
 from faultshot.plant.judging.features import Layout
 from faultshot.plant.judging.trend import Trend
 
-STATE_VERSION = 3
+STATE_VERSION = 4
 """A state is only a cache. One saved under another number is rebuilt from the readings."""
 _PLAIN = "plain"
 
