@@ -96,3 +96,10 @@ def test_lessons_of_other_channels_are_passed_over(teach, settled):
     twin = settled(1, seconds=2, lessons=[teach("spall", "outer")])
     answer = twin.read("outer", spoil=lambda signal: [signal, signal[::-1]]).answer
     assert answer.verdict == "outer"
+
+
+def test_a_users_own_confirmation_is_no_worse_alarm(settled):
+    point = settled()
+    point.run(3, "outer", severity=0.5)
+    step = point.read("outer", severity=0.5, label="spall")
+    assert (step.answer.verdict, step.event) == ("spall", None)
