@@ -11,7 +11,7 @@ from scipy.ndimage import gaussian_filter1d, uniform_filter1d
 
 from faultshot.arrays import FloatArray
 from faultshot.signals.rotation import Rotation
-from faultshot.signals.spectra import Spectrum, order_spectrum, rebin
+from faultshot.signals.spectra import Spectrum, order_spectrum, rebin, transform_rows
 
 VERSIONS = {"floor": 1, "lines": 1, "quiet": 1, "coupling": 1, "orders": 1, "envelope": 1}
 """Raise a part's version when its meaning changes: models then compute it again from their
@@ -80,7 +80,7 @@ def measure(
     """Standardised (n, window) to (n, columns). Without rotations, the parts in orders are NaN."""
     count, window = windows.shape
     sizes = part_sizes(window)
-    spectrum = fft.rfft(windows * _taper(window, share=0.25))[:, 1:]
+    spectrum = transform_rows(fft.rfft, windows * _taper(window, share=0.25), window)[:, 1:]
     power = _power(spectrum)
     logs = np.log(power)
     # The mean of the logarithm passes over lines, and so shows the resonances under them.

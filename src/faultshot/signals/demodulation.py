@@ -6,13 +6,14 @@ Antoni 2011). Nobody knows which resonance will ring, so every band is demodulat
 """
 
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 from scipy import fft
 
 from faultshot.arrays import BoolArray, FloatArray, IntArray
 from faultshot.signals.lines import Lines, find_lines
-from faultshot.signals.spectra import Spectrum, amplitude_spectrum, noise_floor
+from faultshot.signals.spectra import Spectrum, amplitude_spectrum, noise_floor, transform_rows
 
 USUAL_SHAFT_HZ = 25
 """The settings in orders below take this speed, 1,500 rpm, where none is known."""
@@ -101,11 +102,15 @@ def analyse(signal: FloatArray, *, sample_rate: float, shaft_hz: float | None = 
     # A Hann window that is 4 at its top multiplies the amplitude of noise by the root of 6.
     white_floor = np.maximum(floor, floor.max(axis=1, keepdims=True) / MOST_GAIN)
     white_floor *= np.float32(TONE_LIMIT / 6**0.5)
-    white = plain * (1 / np.maximum(white_floor, np.abs(plain)))
+    white = plain * np.reciprocal(
+        np.maximum(white_floor, np.abs(plain), out=white_floor), out=white_floor
+    )
 
     factor = (gain / length).astype(np.float32)
-    amplitudes = Spectrum(np.arange(sizes.shape[1]) * step, sizes * factor)
-    floor = np.maximum(floor * factor, np.finfo(np.float32).tiny)
+    sizes *= factor
+    floor *= factor
+    amplitudes = Spectrum(_axis(sizes.shape[1], step), sizes)
+    np.maximum(floor, np.finfo(np.float32).tiny, out=floor)
     bands, envelopes = _demodulate(plain, white, gain[:, 0] / length, step, shaft_hz)
     # Crowded lines lift a median, so the floor is read lower, and scaled as for Rayleigh noise.
     width = round(max(2 * shaft_hz / envelopes.step, 40))
@@ -120,6 +125,14 @@ def analyse(signal: FloatArray, *, sample_rate: float, shaft_hz: float | None = 
         find_lines(envelopes, np.maximum(envelope_floor, 0.0007), most=MOST_ENVELOPE_LINES),
         _echoes(envelopes, bands.whitened, shaft_hz),
     )
+
+
+@lru_cache(maxsize=2)
+def _axis(bins: int, step: float) -> FloatArray:
+    """The frequency of each bin. Blocks of one length share it, so it cannot be written."""
+    axis = np.arange(bins) * step
+    axis.flags.writeable = False
+    return axis
 
 
 def _echoes(envelopes: Spectrum, rows: BoolArray, shaft_hz: float) -> Spectrum:
@@ -173,8 +186,9 @@ def _envelopes(pieces: FloatArray, samples: int, *, peaks: int) -> tuple[FloatAr
     pooled = -(-pieces.shape[1] // samples)
     peaks = fft.prev_fast_len(min(peaks, pooled))
     pooled = fft.next_fast_len(-(-pooled // peaks))
-    fine = np.abs(fft.ifft(pieces, samples * peaks * pooled, norm="forward"))
-    parts = fine.reshape(len(fine), -1, pooled) @ np.full(pooled, 1 / pooled, np.float32)
+    length = samples * peaks * pooled
+    fine = np.abs(transform_rows(fft.ifft, pieces, length))
+    parts = fine.reshape(len(fine), -1, pooled) @ np.full(pooled, length / pooled, np.float32)
     steps = parts.reshape(len(fine), samples, peaks).max(axis=2) if peaks > 1 else parts
     mean = steps.mean(axis=1, keepdims=True)
     return steps / np.where(mean > 0, mean, 1), parts.mean(axis=1)

@@ -1,7 +1,10 @@
 """Spectra in Hz and in shaft orders, and the level of noise under their lines."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import lru_cache
+from typing import Any
 
 import numpy as np
 from scipy import fft
@@ -31,6 +34,20 @@ class Spectrum:
         return Spectrum(self.axis[:bins], self.values[..., :bins])
 
 
+def transform_rows(transform: Callable[..., Any], rows: FloatArray, length: int) -> FloatArray:
+    """A transform of `scipy.fft` over (..., samples), with zeros added up to `length`.
+
+    SciPy transforms four rows at once in less time than two by themselves, so rows of zeros fill
+    the last group of four.
+    """
+    count = math.prod(rows.shape[:-1])
+    padded = np.empty((count + -count % 4 * (count % 4 > 1), length), rows.dtype)
+    padded[:count, : rows.shape[-1]] = rows.reshape(count, -1)
+    padded[:count, rows.shape[-1] :] = padded[count:] = 0
+    result: FloatArray = transform(padded, overwrite_x=True)[:count]
+    return result.reshape(*rows.shape[:-1], -1)
+
+
 def amplitude_spectrum(
     signal: FloatArray, *, sample_rate: float, segment: int | None = None, padding: int = 1
 ) -> Spectrum:
@@ -44,15 +61,22 @@ def amplitude_spectrum(
     starts = np.linspace(0, samples - segment, math.ceil(2 * (samples - segment) / segment) + 1)
     pieces = np.stack([signal[..., start : start + segment] for start in starts.astype(int)])
     pieces = (pieces - pieces.mean(axis=-1, keepdims=True)).astype(np.float32, copy=False)
-    phase = (np.arange(segment, dtype=np.float32) + 0.5) * np.float32(np.pi / segment)
-    pieces *= np.sin(phase) ** 2 * np.float32(4 / segment)
+    pieces *= _hann(segment)
     length = fft.next_fast_len(max(2, segment * padding), real=True)
-    heights = np.abs(fft.rfft(pieces, length))
+    heights = np.abs(transform_rows(fft.rfft, pieces, length))
     if len(heights) == 1:
         values = heights[0]
     else:
         values = np.sqrt(np.square(heights, dtype=np.float64).mean(axis=0)).astype(np.float32)
     return Spectrum(fft.rfftfreq(length, 1 / sample_rate), values)
+
+
+@lru_cache(maxsize=4)
+def _hann(samples: int) -> FloatArray:
+    """A Hann window that makes a sine's line as high as its amplitude."""
+    phase = (np.arange(samples, dtype=np.float32) + 0.5) * np.float32(np.pi / samples)
+    window: FloatArray = np.sin(phase) ** 2 * np.float32(4 / samples)
+    return window
 
 
 def order_spectrum(
@@ -104,11 +128,13 @@ def noise_floor(values: FloatArray, *, width: int, quantile: float = 0.5) -> Flo
     # Neighbouring bins of a windowed spectrum are alike, so a wide window needs only some of them.
     stride = 1 + half // 256
     windows = values[..., : count * 2 * half].reshape(*values.shape[:-1], count, -1)[..., ::stride]
-    levels = np.sort(windows, axis=-1)[..., int(quantile * (windows.shape[-1] - 1))]
+    rank = int(quantile * (windows.shape[-1] - 1))
+    levels = np.partition(windows, rank, axis=-1)[..., rank]
     levels = np.maximum(levels, np.finfo(values.dtype).tiny)
     floor = np.empty_like(values)
     share = np.arange(2 * half, dtype=values.dtype) / (2 * half)
-    between = levels[..., :-1, None] + np.diff(levels)[..., None] * share
+    between = np.diff(levels)[..., None] * share
+    between += levels[..., :-1, None]
     end = half + (count - 1) * 2 * half
     floor[..., :half] = levels[..., :1]
     floor[..., half:end] = between.reshape(*values.shape[:-1], -1)
