@@ -1,13 +1,11 @@
 import numpy as np
 import pytest
-from scipy import fft
 from scipy.signal import welch
 
 from faultshot.signals.spectra import (
     amplitude_spectrum,
     noise_floor,
     order_spectrum,
-    transform_rows,
 )
 from faultshot.signals.speed import Rotation
 
@@ -47,9 +45,3 @@ def test_noise_floor_follows_a_slope_and_ignores_lines():
 
 def test_noise_floor_of_silence_can_be_divided_by():
     assert (noise_floor(np.zeros((2, 5), np.float32), width=100) > 0).all()
-
-
-@pytest.mark.parametrize("shape", [(50,), (2, 50), (3, 50), (4, 50), (2, 3, 50)])
-def test_rows_are_transformed_as_numpy_does(shape):
-    rows = np.random.default_rng(0).standard_normal(shape)
-    np.testing.assert_allclose(transform_rows(fft.rfft, rows, 64), np.fft.rfft(rows, 64), atol=1e-9)

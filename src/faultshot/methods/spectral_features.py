@@ -10,8 +10,9 @@ from scipy import fft
 from scipy.ndimage import gaussian_filter1d, uniform_filter1d
 
 from faultshot.arrays import FloatArray
+from faultshot.signals.fourier import transform_rows
 from faultshot.signals.rotation import Rotation
-from faultshot.signals.spectra import Spectrum, order_spectrum, rebin, transform_rows
+from faultshot.signals.spectra import Spectrum, order_spectrum, rebin
 
 VERSIONS = {"floor": 1, "lines": 1, "quiet": 1, "coupling": 1, "orders": 1, "envelope": 1}
 """Raise a part's version when its meaning changes: models then compute it again from their
@@ -63,8 +64,11 @@ def blurs(curves: FloatArray, widths: Sequence[float]) -> FloatArray:
 
     As products of DCTs, all widths together cost less than one wide `gaussian_filter1d`.
     """
-    gains = _blur_gains(curves.shape[-1], tuple(widths))
-    blurred: FloatArray = fft.idct(fft.dct(curves)[..., None, :] * gains, overwrite_x=True)
+    bins = curves.shape[-1]
+    gains = _blur_gains(bins, tuple(widths))
+    blurred: FloatArray = transform_rows(
+        fft.idct, transform_rows(fft.dct, curves, bins)[..., None, :] * gains, bins
+    )
     return np.moveaxis(blurred, -2, 0)
 
 

@@ -48,7 +48,7 @@ def match_channels(recording: Recording, wanted: tuple[str, ...]) -> Recording:
         )
     if rows != list(range(len(have))):
         recording = take_channels(recording, rows)
-    return recording if recording.chosen else replace(recording, chosen=True)
+    return recording.as_chosen()
 
 
 def _keys(names: Sequence[str]) -> set[str]:

@@ -1,6 +1,7 @@
 """A stretch of vibration in memory, with what is known about the machine behind it."""
 
 from collections.abc import Set
+from copy import copy
 from dataclasses import KW_ONLY, dataclass, fields, replace
 from datetime import datetime
 from typing import Any
@@ -106,6 +107,12 @@ class Recording:
     def teeth(self) -> tuple[int, ...]:
         """Tooth counts from the measured shaft on: driver, driven, driver, driven, ..."""
         return self.description.teeth
+
+    def as_chosen(self) -> "Recording":
+        """The same recording, none of whose channels may be dropped. Nothing is checked again."""
+        twin = copy(self)
+        twin._set(chosen=True)
+        return twin
 
     def _set(self, **values: Any) -> None:
         for name, value in values.items():

@@ -12,8 +12,9 @@ import numpy as np
 from scipy import fft
 
 from faultshot.arrays import BoolArray, FloatArray, IntArray
+from faultshot.signals.fourier import long_rfft, transform_rows
 from faultshot.signals.lines import Lines, find_lines
-from faultshot.signals.spectra import Spectrum, amplitude_spectrum, noise_floor, transform_rows
+from faultshot.signals.spectra import Spectrum, amplitude_spectrum, noise_floor
 
 USUAL_SHAFT_HZ = 25
 """The settings in orders below take this speed, 1,500 rpm, where none is known."""
@@ -80,7 +81,7 @@ def analyse(signal: FloatArray, *, sample_rate: float, shaft_hz: float | None = 
     shaft_hz = shaft_hz or USUAL_SHAFT_HZ
     if signal.shape[-1] < 4 * _FADE:
         signal = np.pad(signal, [(0, 0), (0, 4 * _FADE - signal.shape[-1])], "mean")
-    length = fft.prev_fast_len(signal.shape[-1], real=True)
+    length = 8 * fft.prev_fast_len(signal.shape[-1] // 8, real=True)
     step = sample_rate / length
     centred = signal[:, :length] - signal[:, :length].mean(axis=1, keepdims=True)
     # At a peak of 1, all that follows stays within the range of float32 at any gain.
@@ -89,7 +90,7 @@ def analyse(signal: FloatArray, *, sample_rate: float, shaft_hz: float | None = 
     rise = np.sin(np.linspace(0, np.pi / 2, _FADE, dtype=np.float32)) ** 2
     scaled[:, :_FADE] *= rise
     scaled[:, -_FADE:] *= rise[::-1]
-    plain = fft.rfft(scaled, overwrite_x=True)
+    plain = long_rfft(scaled)
 
     # A Hann window in time is a sum of three neighbouring bins.
     hann = plain + plain

@@ -1,16 +1,15 @@
 """Spectra in Hz and in shaft orders, and the level of noise under their lines."""
 
 import math
-from collections.abc import Callable
 from dataclasses import dataclass
 from functools import lru_cache
-from typing import Any
 
 import numpy as np
 from scipy import fft
 
 from faultshot.arrays import FloatArray
 from faultshot.signals.angular import resample_by_angle
+from faultshot.signals.fourier import transform_rows
 from faultshot.signals.rotation import Rotation
 
 
@@ -32,20 +31,6 @@ class Spectrum:
         """The bins at or below `top`."""
         bins = int(np.searchsorted(self.axis, top, side="right"))
         return Spectrum(self.axis[:bins], self.values[..., :bins])
-
-
-def transform_rows(transform: Callable[..., Any], rows: FloatArray, length: int) -> FloatArray:
-    """A transform of `scipy.fft` over (..., samples), with zeros added up to `length`.
-
-    SciPy transforms four rows at once in less time than two by themselves, so rows of zeros fill
-    the last group of four.
-    """
-    count = math.prod(rows.shape[:-1])
-    padded = np.empty((count + -count % 4 * (count % 4 > 1), length), rows.dtype)
-    padded[:count, : rows.shape[-1]] = rows.reshape(count, -1)
-    padded[:count, rows.shape[-1] :] = padded[count:] = 0
-    result: FloatArray = transform(padded, overwrite_x=True)[:count]
-    return result.reshape(*rows.shape[:-1], -1)
 
 
 def amplitude_spectrum(
@@ -126,7 +111,7 @@ def noise_floor(values: FloatArray, *, width: int, quantile: float = 0.5) -> Flo
     half = max(1, min(width, bins) // 2)
     count = max(1, bins // (2 * half))
     # Neighbouring bins of a windowed spectrum are alike, so a wide window needs only some of them.
-    stride = 1 + half // 256
+    stride = min(1 + half // 96, 3)
     windows = values[..., : count * 2 * half].reshape(*values.shape[:-1], count, -1)[..., ::stride]
     rank = int(quantile * (windows.shape[-1] - 1))
     levels = np.partition(windows, rank, axis=-1)[..., rank]
