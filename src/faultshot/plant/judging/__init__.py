@@ -8,11 +8,11 @@ for reading in readings_in_time_order:
 
 from faultshot.plant.judging.alarms import Alarm, Event
 from faultshot.plant.judging.forecast import Forecast
+from faultshot.plant.judging.lesson import Lesson, lesson_bytes
 from faultshot.plant.judging.limits import Level, Limits
 from faultshot.plant.judging.reading import Reading
 from faultshot.plant.judging.state import STATE_VERSION, PointState
 from faultshot.plant.judging.step import Step, judge
-from faultshot.plant.judging.taught import Lesson, lesson_bytes
 
 __all__ = [
     "STATE_VERSION",

@@ -4,12 +4,13 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from faultshot.findings import Evidence, Finding, listing
+from faultshot.labels import is_healthy
 from faultshot.plant.judging.alarms import Proof, Sighting, Watch, worst
 from faultshot.plant.judging.comparison import Comparison
+from faultshot.plant.judging.lesson import Lesson
 from faultshot.plant.judging.reading import Reading
-from faultshot.plant.judging.taught import Lesson, recognise
 
-_REPAIR = "Plan to repair this fault."
+_REPAIR = "Plan the repair of this fault."
 
 
 def with_taught(
@@ -70,7 +71,11 @@ def _taught(
     normal = seen.baseline if seen and seen.is_normal else None
     if normal and not (unusual or known):
         return None
-    match = recognise(reading, lessons, normal)
+    match = None
+    if not all(is_healthy(lesson.label) for lesson in lessons):
+        from faultshot.plant.judging.taught import recognise
+
+        match = recognise(reading, lessons, normal)
     where = match and listing([f"'{machine}'" for machine in match.machines[:3]])
     # With no sign of a change, the nearest fault may be nearest only for want of a sound example.
     if match and match.sure and (unusual or (match.repeats and (known or sightings))):

@@ -13,12 +13,12 @@ from faultshot.plant.judging.examination import examine
 from faultshot.plant.judging.features import features_of
 from faultshot.plant.judging.forecast import Forecast, forecast_of, margins_after
 from faultshot.plant.judging.learning import confirm_normal, learn, without_silent
+from faultshot.plant.judging.lesson import Lesson
 from faultshot.plant.judging.limits import Level, Limits
 from faultshot.plant.judging.naming import with_taught
 from faultshot.plant.judging.neighbours import located
 from faultshot.plant.judging.reading import Reading
 from faultshot.plant.judging.state import PointState
-from faultshot.plant.judging.taught import Lesson
 from faultshot.plant.judging.trend import DAY
 
 SPARSE = DAY / 2

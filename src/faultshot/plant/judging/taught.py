@@ -1,24 +1,25 @@
 """Recognising the faults that users confirmed, at a point and on its twins."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from functools import lru_cache
 
 import numpy as np
 
-from faultshot.analysis.measurement import Measurement, measure
+from faultshot.analysis.measurement import measure
 from faultshot.arrays import FloatArray
 from faultshot.errors import InputError
-from faultshot.findings import PARTS, Detection, Evidence
+from faultshot.findings import PARTS, Evidence
 from faultshot.labels import is_healthy
 from faultshot.model.examples import Example
 from faultshot.model.frontend import LEAST_BAND, why_unfit
 from faultshot.model.guards import GUARDS
-from faultshot.model.in_memory import example_from_bytes, example_of, example_to_bytes, matcher_of
+from faultshot.model.in_memory import example_from_bytes, example_of, matcher_of
 from faultshot.model.matching import Matcher, observe
 from faultshot.model.repeats import Repeats
 from faultshot.plant.judging.baseline import Baseline
 from faultshot.plant.judging.features import features_of
+from faultshot.plant.judging.lesson import Lesson
 from faultshot.plant.judging.reading import Reading
 from faultshot.plant.judging.tone_pattern import (
     OTHER_PATTERN,
@@ -40,19 +41,6 @@ _SHAFT = {"unbalance", "misalignment", "oil whirl", "belt", "blade", "electrical
 
 
 @dataclass(frozen=True)
-class Lesson:
-    """A confirmed reading of this point, or of the same point of a machine of the same type."""
-
-    key: str
-    """Lessons with one key have the same bytes, as a digest of those bytes ensures."""
-    label: str
-    machine: str
-    time: float
-    load: Callable[[], bytes] = field(compare=False)
-    """What `lesson_bytes` gave."""
-
-
-@dataclass(frozen=True)
 class Match:
     """The taught fault that a reading is most like."""
 
@@ -66,15 +54,8 @@ class Match:
     evidence: Evidence
 
 
-def lesson_bytes(measurement: Measurement, label: str, detection: Detection) -> bytes:
-    """What a plant keeps of a confirmed reading. Raises InputError if it cannot be an example."""
-    return example_to_bytes(example_of(measurement, label, detection=detection))
-
-
 def recognise(reading: Reading, lessons: Sequence[Lesson], normal: Baseline | None) -> Match | None:
     """The taught fault that the reading shows, if any. `normal` is the point's sound baseline."""
-    if all(is_healthy(lesson.label) for lesson in lessons):
-        return None
     used = _usable(lessons, len(reading.summary.channels))
     faults = [lesson for lesson in used if not is_healthy(lesson.label)]
     if not faults:
