@@ -20,7 +20,7 @@ IRREGULAR_DEPTH = 0.45
 stay under 0.4. It holds on hit, uestc and phm2009."""
 BURST_DEPTH = 0.25
 """The depth from which strikes one interval apart are a ball's. Sound bearings on adi reach 0.2."""
-BURST_SLIP = 0.04
+BURST_SLIP = 0.05
 """A ball slips most as it enters and leaves the load, which is when its bursts begin and end."""
 REPEATED = 0.2
 """To confirm a ball, this share of the impacts must have another one interval later, and this share
