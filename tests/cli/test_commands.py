@@ -41,7 +41,7 @@ def test_no_model_speaks_of_bearing_faults(plant, command):
     done = command(
         "diagnose", "today/healthy.wav", "today/inner.wav", "--rpm", 1650, "--bearing", 6205
     )
-    assert "no bearing fault found" in done.stdout and "BPFI" in done.stdout
+    assert "no fault found" in done.stdout and "BPFI" in done.stdout
 
 
 def test_inspect(plant, command):
