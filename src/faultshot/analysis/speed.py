@@ -60,7 +60,9 @@ class Speed:
         if self.rival:
             text += f" It suggests {self.rival:.0f} rpm. Check `rpm`."
         values = {"source": self.source, "certainty": round(self.certainty, 2), "rival": self.rival}
-        return Evidence("speed", text, {"rpm": self.rpm, **values})
+        return Evidence(
+            "speed", text, {"rpm": self.rpm, **values, "variation": round(self.variation, 4)}
+        )
 
 
 def find_speed(

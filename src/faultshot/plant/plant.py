@@ -188,10 +188,6 @@ class Plant:
         with self._database.reading() as db:
             return status_of(points.find(db, machine, point), now())
 
-    def point_by_id(self, number: int) -> PointStatus:
-        with self._database.reading() as db:
-            return status_of(points.get(db, number), now())
-
     def machines(self) -> dict[str, list[str]]:
         """The names of each machine's points."""
         found: dict[str, list[str]] = {}

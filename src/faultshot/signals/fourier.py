@@ -1,4 +1,4 @@
-"""Fourier transforms in the shape that SciPy does fastest. They are a third of a diagnosis."""
+"""Fourier transforms in the shape that SciPy does fastest. They are a quarter of a diagnosis."""
 
 import math
 from collections.abc import Callable
