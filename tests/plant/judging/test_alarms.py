@@ -137,6 +137,17 @@ def test_the_forecast_holds_the_day_on_which_a_steady_rise_reaches_danger(settle
     assert len(forecasts) >= 4
     held = [own.earliest <= point.readings[-1].time <= own.latest for own in forecasts]
     assert np.mean(held) >= 0.8
+    last = [step for step in point.steps if step.forecast][-1]
+    assert "measure daily" in last.answer.findings[0].action
+    assert "measure daily" in last.state.alarm.findings[0].action
+
+
+def test_a_reading_that_cannot_name_the_part_repeats_no_alarm(settled):
+    point = settled()
+    point.run(3, "outer", severity=0.5)
+    point.columns = {"unit": "g"}
+    assert point.read("outer", severity=0.5).answer.findings[0].fault in ("bearing", "outer")
+    assert point.events == ["raised"]
 
 
 @SEEDS

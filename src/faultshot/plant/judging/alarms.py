@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from datetime import UTC, datetime, timedelta
 from typing import Literal, NamedTuple
 
-from faultshot.findings import SEVERITIES, Evidence, Finding, Severity, worst_first
+from faultshot.findings import PARTS, SEVERITIES, Evidence, Finding, Severity, worst_first
 from faultshot.plant.judging.trend import DAY, Trend, duration
 
 Event = Literal["raised", "worsened", "cleared"]
@@ -189,7 +189,7 @@ def follow(
         patience = LASTING if watch.calm is None else min(2 * watch.patience, MOST_PATIENCE)
     elif (
         worst([severity, alarm.told]) != alarm.told
-        or not confirmed - _by_user(ranked) <= set(alarm.faults)
+        or confirmed - _known(ranked, alarm)
         or (
             alarm.acknowledged
             and any(t.told is not None and t.level >= t.told + WORSE for t in tracks)
@@ -211,9 +211,11 @@ def worst(severities: Sequence[Severity]) -> Severity:
     return max(severities, key=SEVERITIES.index)
 
 
-def _by_user(findings: Sequence[Finding]) -> set[str]:
-    """The faults that a user has just confirmed, which are no news to them."""
-    return {own.fault for own in findings if any(e.values.get("by_user") for e in own.evidence)}
+def _known(findings: Sequence[Finding], alarm: Alarm) -> set[str]:
+    """The faults that are no news: those told before, and one that a user has just confirmed."""
+    known = {own.fault for own in findings if any(e.values.get("by_user") for e in own.evidence)}
+    # A reading that cannot name the part is the same damaged bearing.
+    return known | set(alarm.faults) | ({"bearing"} if PARTS.keys() & alarm.faults else set())
 
 
 def _explains_change(finding: Finding) -> bool:

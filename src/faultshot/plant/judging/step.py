@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from faultshot.analysis.summary import Summary
 from faultshot.diagnosis.answer import Diagnosis
 from faultshot.diagnosis.rules import decide
-from faultshot.findings import Detection
+from faultshot.findings import Detection, Finding
 from faultshot.plant.judging.alarms import LASTING, Event, follow
 from faultshot.plant.judging.comparison import compare, why_standing
 from faultshot.plant.judging.examination import examine
@@ -21,6 +21,8 @@ from faultshot.plant.judging.reading import Reading
 from faultshot.plant.judging.state import PointState
 from faultshot.plant.judging.trend import DAY
 
+URGENT = 7 * DAY
+"""The usual action is to measure weekly, which is too late where danger may come sooner."""
 SPARSE = DAY / 2
 """Where readings are this many seconds apart, an alarm does not wait for the next one."""
 
@@ -83,11 +85,16 @@ def judge(
         margins = margins_after(margins, reading.time, found.levels)
     recent = (*state.recent[-LASTING:], found.noticed)
 
-    alarm, known = watch.alarm, replace(found.detection, findings=findings)
+    alarm, forecast = watch.alarm, None
+    if alarm and alarm.severity != "danger" and not all(own.second_hand for own in watch.tracks):
+        forecast = forecast_of(margins)
+    if alarm and forecast and forecast.earliest - reading.time < URGENT:
+        findings, alarm = _hurried(findings), replace(alarm, findings=_hurried(alarm.findings))
+        watch = replace(watch, alarm=alarm)
+    known = replace(found.detection, findings=findings)
     answer = condition = decide(reading.file, known)
     if alarm and alarm.findings != findings:
         condition = decide(reading.file, replace(known, findings=alarm.findings))
-    own_fault = any(not track.second_hand for track in watch.tracks)
     return Step(
         answer,
         PointState(baselines, watch, recent, margins, reading.time),
@@ -95,5 +102,11 @@ def judge(
         event,
         found.levels,
         seen.baseline.typical_time if seen and seen.same_speed else None,
-        forecast_of(margins) if alarm and own_fault and alarm.severity != "danger" else None,
+        forecast,
     )
+
+
+def _hurried(findings: tuple[Finding, ...]) -> tuple[Finding, ...]:
+    """The findings, with an action for the worst that suits a near forecast."""
+    action = "It may reach danger within a week. Repair it soon, and measure daily until then."
+    return (*(replace(own, action=action) for own in findings[:1]), *findings[1:])
