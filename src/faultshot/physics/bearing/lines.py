@@ -35,6 +35,8 @@ SLOW_ORDERS = (0.1, 0.9)
 BEATING_TONES, BEATING_SHARE = 5, 0.8
 """Where so few tones hold this share of a band's power, its envelope lines are their beats. Regular
 strikes make tones too, but on cwru, hit, mfpt and ims the five highest hold under a half."""
+RATTLE_DEPTH = 0.4
+"""The slow shafts of the sound gearboxes of phm2009 rattle up to 0.33 deep under a light load."""
 SIDE_EFFECT = 0.4
 """Under this share of a confirmed fault's depth, another family may be only its side effect."""
 _SIDEBANDS = np.arange(-5, 6)
@@ -162,7 +164,7 @@ def _other_source(family: Family, order: float, speed: Speed) -> Doubt | None:
     return None
 
 
-def _slow(summary: Summary, strikes: Strikes, order: float) -> Strikes:
+def _slow(summary: Summary, strikes: Strikes, order: float) -> Strikes | None:
     """Strikes slower than the shaft. A cage makes them, and so do a gear, a belt and oil whirl."""
     assert summary.speed
     for bearing in summary.description.bearings:
@@ -170,7 +172,7 @@ def _slow(summary: Summary, strikes: Strikes, order: float) -> Strikes:
         for k in (1, 2):
             if cage and abs(order / (k * cage) - 1) < 2 * SLIP + summary.speed.error:
                 return Strikes(strikes.family, "cage", bearing, k * cage, doubt="slow")
-    return replace(strikes, doubt="slow")
+    return replace(strikes, doubt="slow") if strikes.family.depth > RATTLE_DEPTH else None
 
 
 def _under_shaft(summary: Summary) -> Iterator[Strikes]:
