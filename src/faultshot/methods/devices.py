@@ -38,8 +38,8 @@ def has_bfloat16(device: torch.device) -> bool:
 @contextmanager
 def full_precision(device: torch.device) -> Iterator[None]:
     """Turn off TensorFloat-32 on a GPU, since it would make embeddings depend on the device."""
-    cudnn, cuda = torch.backends.cudnn, torch.backends.cuda
-    backends: list[Any] = [cudnn.conv, cudnn.rnn, cuda.matmul] if device.type == "cuda" else []
+    cudnn: Any = torch.backends.cudnn
+    backends = [cudnn.conv, cudnn.rnn, torch.backends.cuda.matmul] if device.type == "cuda" else []
     before = [backend.fp32_precision for backend in backends]
     try:
         for backend in backends:

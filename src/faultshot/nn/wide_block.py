@@ -75,7 +75,7 @@ class _WideBlock(torch.autograd.Function):
         inputs, first, second, to_pairs, to_points, *kept = ctx.saved_tensors
         of_inputs, of_shift = [], inputs.new_zeros(first.shape[2])
         of_first, of_second = torch.zeros_like(first), torch.zeros_like(second)
-        of_results = gradient.split([signed.shape[1] for signed in kept], dim=1)
+        of_results = torch.split(gradient, [signed.shape[1] for signed in kept], dim=1)
         for (part, products, pairs), signed, of_result in zip(
             _shares(inputs, len(of_shift)), kept, of_results, strict=True
         ):
@@ -95,12 +95,12 @@ class _WideBlock(torch.autograd.Function):
 
 def _shares(inputs: Tensor, width: int) -> Iterator[tuple[Tensor, ...]]:
     """Each share of the tiles, with buffers for its products and its pairs. All use one memory."""
-    parts = inputs.split(inputs.shape[1] if inputs.is_cuda else CACHED_TILES, dim=1)
+    parts = torch.split(inputs, inputs.shape[1] if inputs.is_cuda else CACHED_TILES, dim=1)
     rows = [len(inputs), PHASES]
     memory = inputs.new_empty(sum(rows) * parts[0].shape[1] * width)
     for part in parts:
         used = memory[: sum(rows) * part.shape[1] * width]
-        yield part, *used.view(sum(rows), -1, width).split(rows)
+        yield part, *torch.split(used.view(sum(rows), -1, width), rows)
 
 
 def _mix_into(buffer: Tensor, matrix: Tensor, blocks: Tensor) -> Tensor:
