@@ -17,6 +17,8 @@ PHASES = 8
 """The samples of a tile before the pooling."""
 CACHED_TILES = 200
 """Tiles that a CPU takes through the wide maps at once. Their buffers then take about 4 MB."""
+SHARED_TILES = 800
+"""The same on several threads, which gain little from sharing smaller products."""
 
 _pass_where_positive = torch.ops.aten.threshold_backward.grad_input
 
@@ -95,7 +97,8 @@ class _WideBlock(torch.autograd.Function):
 
 def _shares(inputs: Tensor, width: int) -> Iterator[tuple[Tensor, ...]]:
     """Each share of the tiles, with buffers for its products and its pairs. All use one memory."""
-    parts = torch.split(inputs, inputs.shape[1] if inputs.is_cuda else CACHED_TILES, dim=1)
+    tiles = CACHED_TILES if torch.get_num_threads() == 1 else SHARED_TILES
+    parts = torch.split(inputs, inputs.shape[1] if inputs.is_cuda else tiles, dim=1)
     rows = [len(inputs), PHASES]
     memory = inputs.new_empty(sum(rows) * parts[0].shape[1] * width)
     for part in parts:
