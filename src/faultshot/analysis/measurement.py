@@ -13,6 +13,7 @@ from faultshot.recordings import Entry, Problem, Recording, match_channels, scre
 from faultshot.signals.angular import even_out_speed
 from faultshot.signals.demodulation import Spectra, analyse
 from faultshot.signals.rotation import SpeedSource
+from faultshot.signals.spectra import SAMPLES_A_PERIOD
 from faultshot.signals.speed import Rotation, find_rotation
 
 BLOCK_SECONDS = 10
@@ -150,7 +151,7 @@ def speed_problems(recording: Recording, rotation: Rotation | None) -> tuple[Pro
         problems.append(Problem(text))
     if recording.orders and recording.orders.strikes:
         highest = max(recording.orders.strikes.values()) * rotation.rpm / 60
-        needed = 2.56 * 3 * highest  # Three harmonics, below an analyser's anti-alias filter.
+        needed = SAMPLES_A_PERIOD * 3 * highest  # Three harmonics.
         if recording.sample_rate < needed:
             text = (
                 f"The sample rate of {recording.sample_rate:g} Hz is too low for faults that "

@@ -10,6 +10,7 @@ from faultshot.analysis.summary import Summary
 from faultshot.analysis.zones import FEWEST_PERIODS, Overall, velocity_weights
 from faultshot.findings import SEVERITIES, Detection, Evidence, Finding, Severity, listing
 from faultshot.physics.tones import MAIN_SHARE, Tones, explain_tones, on_channel, speed_doubt, when
+from faultshot.signals.spectra import SAMPLES_A_PERIOD
 
 GENERAL = ("level", "lubrication")
 """The faults that say only that the vibration is high, and so yield to one that says why."""
@@ -157,7 +158,7 @@ def _not_checked(summary: Summary, overall: Overall) -> tuple[str, ...]:
     if high < highest:
         sentences.append(
             f"The level above {high:,.0f} Hz was not checked. "
-            f"Record at {2.56 * highest:,.0f} Hz or more."
+            f"Record at {SAMPLES_A_PERIOD * highest:,.0f} Hz or more."
         )
     if overall.zones.outside:
         sentences.append(

@@ -12,6 +12,9 @@ from faultshot.signals.angular import resample_by_angle
 from faultshot.signals.fourier import transform_rows
 from faultshot.signals.rotation import Rotation
 
+SAMPLES_A_PERIOD = 2.56
+"""An analyser's anti-alias filter passes frequencies up to its sample rate over this."""
+
 
 @dataclass(frozen=True, eq=False)
 class Spectrum:

@@ -26,6 +26,7 @@ from faultshot.recordings import Recording
 from faultshot.signals.angular import even_out_speed
 from faultshot.signals.demodulation import USUAL_SHAFT_HZ, analyse
 from faultshot.signals.rotation import Rotation
+from faultshot.signals.spectra import SAMPLES_A_PERIOD
 
 TURNS_TO_CLEAR = 9
 """A cage carries a damaged ball through the load once in 2.5 turns, and must do so a few times."""
@@ -34,8 +35,6 @@ RINGING_HZ = 2500
 of cwru, the narrowest set, ring from 2,500 to 4,000 Hz."""
 FILTERED = 1e-5
 """Noise 50 dB under that of the lower band is what a low-pass filter has left."""
-SAMPLES_A_PERIOD = 2.56
-"""An analyser's anti-alias filter passes frequencies up to its sample rate over this."""
 BAND_IN_STRIKES = 5
 """The band must also hold this many harmonics of the fastest strikes."""
 

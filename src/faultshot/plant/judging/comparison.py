@@ -21,6 +21,7 @@ from faultshot.plant.judging.features import (
     gains_of,
 )
 from faultshot.signals.demodulation import LOWEST_ORDER, USUAL_SHAFT_HZ
+from faultshot.signals.spectra import SAMPLES_A_PERIOD
 
 SPEED_POWER = 2
 """Vibration grows with about this power of the speed, as the force of an unbalance does."""
@@ -90,7 +91,7 @@ def compare(baselines: Sequence[Baseline], own: Features) -> Comparison | None:
         # The tones of another speed meet other resonances, so only the bands above them compare.
         limits = np.full_like(limits, MOST_LIMIT + OTHER_SPEED + max(step, 0) / 2)
         shaft_hz = own.rpm / 60 if own.rpm else USUAL_SHAFT_HZ
-        top = min(own.layout.sample_rate, baseline.layout.sample_rate) / 2.56
+        top = min(own.layout.sample_rate, baseline.layout.sample_rate) / SAMPLES_A_PERIOD
         outside = (BAND_EDGES[:-1] < LOWEST_ORDER * shaft_hz) | (BAND_EDGES[1:] > top)
         rises[:, :BANDS][:, outside] = rises[:, VELOCITY] = np.nan
     known = np.where(np.isnan(rises), -np.inf, rises)
