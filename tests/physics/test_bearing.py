@@ -180,6 +180,14 @@ def test_a_ball_that_strikes_in_bursts(seed):
     assert said(examine(ring(turns, random.uniform(0.5, 2, len(turns))))) == {"ball"}
 
 
+@pytest.mark.parametrize("first", [3, 38, 73])
+def test_a_few_bursts_are_found_anywhere_in_the_recording(first):
+    random = np.random.default_rng(0)
+    starts = first + np.arange(4) / B6205.ftf + random.uniform(0, 0.4, 4)
+    turns = (starts[:, None] + np.arange(4) / (2 * B6205.bsf)).ravel()
+    assert said(examine(ring(turns, 3))) == {"ball"}
+
+
 @pytest.mark.parametrize("knocks", [2, 20, 200])
 def test_random_knocks_confirm_no_fault(knocks):
     for seed in range(8):

@@ -13,6 +13,7 @@ from faultshot.arrays import FloatArray
 from faultshot.signals.fourier import transform_rows
 from faultshot.signals.rotation import Rotation
 from faultshot.signals.spectra import Spectrum, order_spectrum, rebin
+from faultshot.signals.windows import tukey
 
 VERSIONS = {"floor": 1, "lines": 1, "quiet": 1, "coupling": 1, "orders": 1, "envelope": 1}
 """Raise a part's version when its meaning changes: models then compute it again from their
@@ -84,7 +85,7 @@ def measure(
     """Standardised (n, window) to (n, columns). Without rotations, the parts in orders are NaN."""
     count, window = windows.shape
     sizes = part_sizes(window)
-    spectrum = transform_rows(fft.rfft, windows * _taper(window, share=0.25), window)[:, 1:]
+    spectrum = transform_rows(fft.rfft, windows * tukey(window, share=0.25), window)[:, 1:]
     power = _power(spectrum)
     logs = np.log(power)
     # The mean of the logarithm passes over lines, and so shows the resonances under them.
@@ -114,15 +115,6 @@ def _frame(window: int) -> int:
     return min(FRAME, 1 << (window.bit_length() - 2))
 
 
-@lru_cache(maxsize=8)
-def _taper(samples: int, *, share: float) -> FloatArray:
-    """A Tukey window, of which `share` is curved."""
-    place = (np.arange(samples, dtype=np.float32) + 0.5) / samples
-    rise = np.minimum(np.minimum(place, 1 - place) / (share / 2), 1)
-    taper: FloatArray = np.sin(np.float32(np.pi / 2) * rise) ** 2
-    return taper
-
-
 def _power(spectrum: FloatArray) -> FloatArray:
     power: FloatArray = np.abs(spectrum)
     power *= power
@@ -134,7 +126,7 @@ def _short_time(windows: FloatArray) -> tuple[FloatArray, FloatArray]:
     """The spectrum between impacts, and the correlation in time of each two bands' loudness."""
     frame = _frame(windows.shape[-1])
     frames = sliding_window_view(windows, frame, axis=-1)[:, :: frame // 2]
-    power = _power(fft.rfft(frames * _taper(frame, share=1))[..., 1:])
+    power = _power(fft.rfft(frames * tukey(frame, share=1))[..., 1:])
     gather = np.repeat(np.eye(BANDS, dtype=np.float32), frame // 2 // BANDS, axis=0)
     loudness = np.log(power @ gather)
     loudness -= loudness.mean(axis=1, keepdims=True)

@@ -15,6 +15,7 @@ from faultshot.arrays import BoolArray, FloatArray, IntArray
 from faultshot.signals.fourier import long_rfft, transform_rows
 from faultshot.signals.lines import Lines, find_lines
 from faultshot.signals.spectra import Spectrum, amplitude_spectrum, noise_floor
+from faultshot.signals.windows import tukey
 
 USUAL_SHAFT_HZ = 25
 """The settings in orders below take this speed, 1,500 rpm, where none is known."""
@@ -39,6 +40,9 @@ ECHO_TURNS = 1.5
 """The longest lag of an envelope's autocorrelation: three intervals of the slowest ball."""
 LINE_LIMIT = 6
 """For that autocorrelation, lines are cut down to this many times the median power beside them."""
+ECHO_TAPER = 0.1
+"""The share of an envelope that is faded for it. A burst may come at any moment, and a Hann window
+would hide those near the ends."""
 _FADE = 32  # Samples faded at each end, so that the step between the ends is no impact.
 
 
@@ -112,7 +116,7 @@ def analyse(signal: FloatArray, *, sample_rate: float, shaft_hz: float | None = 
     floor *= factor
     amplitudes = Spectrum(_axis(sizes.shape[1], step), sizes)
     np.maximum(floor, np.finfo(np.float32).tiny, out=floor)
-    bands, envelopes = _demodulate(plain, white, gain[:, 0] / length, step, shaft_hz)
+    bands, envelopes, echoes = _demodulate(plain, white, gain[:, 0] / length, step, shaft_hz)
     # Crowded lines lift a median, so the floor is read lower, and scaled as for Rayleigh noise.
     width = round(max(2 * shaft_hz / envelopes.step, 40))
     envelope_floor = noise_floor(envelopes.values, width=width, quantile=0.35) * np.float32(1.27)
@@ -124,7 +128,7 @@ def analyse(signal: FloatArray, *, sample_rate: float, shaft_hz: float | None = 
         envelopes,
         # A line under 0.2% deep is rounding in a signal without noise.
         find_lines(envelopes, np.maximum(envelope_floor, 0.0007), most=MOST_ENVELOPE_LINES),
-        _echoes(envelopes, bands.whitened, shaft_hz),
+        echoes,
     )
 
 
@@ -136,21 +140,23 @@ def _axis(bins: int, step: float) -> FloatArray:
     return axis
 
 
-def _echoes(envelopes: Spectrum, rows: BoolArray, shaft_hz: float) -> Spectrum:
-    power = np.square(envelopes.values[rows])
-    width = max(16, round(0.15 * shaft_hz / envelopes.step))
+def _echoes(envelopes: FloatArray, bins: int, step: float, shaft_hz: float) -> Spectrum:
+    """The autocorrelation of (bands, samples), from their first `bins` bins of `step` Hz."""
+    samples = envelopes.shape[1]
+    taper = tukey(samples, share=ECHO_TAPER)
+    spectrum = transform_rows(fft.rfft, (envelopes - np.float32(1)) * taper, samples)
+    power = np.square(np.abs(spectrum[:, :bins])) / (samples * (taper @ taper))
+    width = max(16, round(0.15 * shaft_hz / step))
     power = np.minimum(power, LINE_LIMIT * noise_floor(power, width=width))
-    length = fft.next_fast_len(2 * power.shape[1], real=True)
-    seconds = np.arange(length // 2) / (length * envelopes.step)
-    # A Hann window spreads power over 1.5 bins, and a sine's mean square is half its amplitude's.
-    echoes = fft.irfft(power, length, norm="forward")[:, : length // 2] / np.float32(6)
-    return Spectrum(seconds, echoes).up_to(ECHO_TURNS / shaft_hz)
+    length = fft.next_fast_len(2 * bins, real=True)
+    echoes = fft.irfft(power, length, norm="forward")[:, : length // 2]
+    return Spectrum(np.arange(length // 2) / (length * step), echoes).up_to(ECHO_TURNS / shaft_hz)
 
 
 def _demodulate(
     plain: FloatArray, white: FloatArray, gain: FloatArray, step: float, shaft_hz: float
-) -> tuple[Bands, Spectrum]:
-    """The bands of two (channels, bins) transforms with bins `step` Hz apart, and their spectra."""
+) -> tuple[Bands, Spectrum, Spectrum]:
+    """Bands, envelope spectra and echoes of two (channels, bins) transforms, `step` Hz a bin."""
     channels, bins = plain.shape
     first = 1 + int(min(LOWEST_ORDER * shaft_hz / step, bins / 4))
     span = bins - first
@@ -175,7 +181,9 @@ def _demodulate(
         sample_rate=samples * step,
         segment=fft.prev_fast_len(samples // segments, real=True),
     )
-    return Bands(*map(np.concatenate, zip(*rows, strict=True))), spectra.up_to(top_bins * step)
+    bands = Bands(*map(np.concatenate, zip(*rows, strict=True)))
+    echoes = _echoes(envelopes[-1], int(top_bins) + 1, step, shaft_hz)
+    return bands, spectra.up_to(top_bins * step), echoes
 
 
 def _envelopes(pieces: FloatArray, samples: int, *, peaks: int) -> tuple[FloatArray, FloatArray]:

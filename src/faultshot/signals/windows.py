@@ -1,5 +1,7 @@
 """Cutting signals into windows, and making them independent of gain and offset."""
 
+from functools import lru_cache
+
 import numpy as np
 
 from faultshot.arrays import FloatArray, IntArray
@@ -25,3 +27,12 @@ def window_starts(samples: int, window: int) -> IntArray:
 def spread(count: int, most: int) -> IntArray:
     """At most `most` of the numbers below `count`, evenly spaced."""
     return np.linspace(0, count - 1, min(count, most)).round().astype(np.int64)
+
+
+@lru_cache(maxsize=8)
+def tukey(samples: int, *, share: float) -> FloatArray:
+    """A Tukey window, of which `share` is curved."""
+    place = (np.arange(samples, dtype=np.float32) + 0.5) / samples
+    rise = np.minimum(np.minimum(place, 1 - place) / (share / 2), 1)
+    taper: FloatArray = np.sin(np.float32(np.pi / 2) * rise) ** 2
+    return taper
