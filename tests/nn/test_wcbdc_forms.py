@@ -53,6 +53,17 @@ def test_training_pass_matches_in_value_gradient_and_statistics(count, window, w
         torch.testing.assert_close(ours.running_var, theirs.running_var)
 
 
+@pytest.mark.parametrize("threads", [1, 2, 3])
+def test_any_number_of_threads_shares_the_windows_rightly(threads, monkeypatch):
+    monkeypatch.setattr(torch, "get_num_threads", lambda: threads)
+    # 23 windows of 29 tiles fill neither the lanes nor the last share.
+    plain, windows = disturbed(464).double(), torch.randn(23, 464, dtype=torch.float64)
+    fast = copy.deepcopy(plain)
+    expected, actual = plain(windows), training_pass(fast, windows)
+    torch.testing.assert_close(actual, expected)
+    torch.testing.assert_close(gradients(fast, actual), gradients(plain, expected))
+
+
 @pytest.mark.parametrize(
     ("bfloat16", "error", "cosine"), [(False, 2e-5, 0.9999), (True, 0.03, 0.98)]
 )

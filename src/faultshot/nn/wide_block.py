@@ -3,23 +3,27 @@
 The 256-channel maps between the two hold most of the network's numbers. Here they are made a
 share at a time in buffers that stay in the cache, and they are touched as seldom as possible.
 Maps have the layout of `faultshot.nn.polyphase`.
+
+Threads share a thin product badly. So the tiles are dealt into one lane for each thread, and every
+product is a batch over the lanes.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import torch
 from torch import Tensor
+from torch.nn import functional
 
 from faultshot.nn.polyphase import mix, toom_cook
 
-PHASES = 8
-"""The samples of a tile before the pooling."""
+PHASES, POOLED = 8, 4
+"""The samples of a tile before and after the pooling."""
 CACHED_TILES = 200
-"""Tiles that a CPU takes through the wide maps at once. Their buffers then take about 4 MB."""
-SHARED_TILES = 800
-"""The same on several threads, which gain little from sharing smaller products."""
+"""Tiles that a thread takes through the wide maps at once. Their buffers then take about 6 MB."""
 
+_REUSED_ROWS = (PHASES + 2, PHASES, POOLED + 2, POOLED)
+"""For each tile: its products, its pairs, its points, and the gradient of its pooled values."""
 _pass_where_positive = torch.ops.aten.threshold_backward.grad_input
 
 
@@ -30,25 +34,30 @@ def wide_block(margined: Tensor, widening: Tensor, shift: Tensor, narrowing: Ten
     """
     like = margined.dtype, margined.device
     to_samples, for_widening, from_samples = toom_cook(PHASES, *like)
-    to_points, for_narrowing, from_points = toom_cook(PHASES // 2, *like)
+    to_points, for_narrowing, from_points = toom_cook(POOLED, *like)
     even, odd = to_samples.T[0::2], to_samples.T[1::2]
+    lanes = 1 if margined.is_cuda else torch.get_num_threads()
+    tiles = mix(from_samples.T, margined).flatten(1, 2)
+    count = tiles.shape[1]
     products = _WideBlock.apply(  # type: ignore[no-untyped-call]
-        mix(from_samples.T, margined).flatten(1, 2),
-        mix(for_widening, widening),
+        torch.unflatten(functional.pad(tiles, (0, 0, 0, -count % lanes)), 1, (lanes, -1)),
+        mix(for_widening, widening).repeat(lanes, 1, 1),
         shift,
-        mix(for_narrowing, narrowing.flip(0)),
+        mix(for_narrowing, narrowing.flip(0)).repeat(lanes, 1, 1),
         torch.cat([even, odd - even]),
         to_points,
     )
-    return mix(from_points, products).view(-1, *margined.shape[1:3], products.shape[-1])
+    maps = mix(from_points, products.flatten(1, 2)[:, :count])
+    return torch.unflatten(maps, 1, margined.shape[1:3])
 
 
 class _WideBlock(torch.autograd.Function):
-    """Takes and gives values at Winograd's points, each (points, tiles, channels).
+    """Takes and gives values at Winograd's points, each (points, lanes, tiles, channels).
 
-    `to_pairs` turns the first products into the even samples, and then each odd sample's lead
-    over its even one. The pooled value is `relu(even + relu(lead))`. Only that is kept for the
-    backward pass, with the sign of the lead, which says where its gradient goes.
+    The kernels are (lanes x points, inputs, outputs). `to_pairs` turns the first products into the
+    even samples, and then each odd sample's lead over its even one. The pooled value is
+    `relu(even + relu(lead))`. Only that is kept for the backward pass, with the sign of the lead,
+    which says where its gradient goes.
     """
 
     @staticmethod
@@ -61,53 +70,73 @@ class _WideBlock(torch.autograd.Function):
         to_pairs: Tensor,
         to_points: Tensor,
     ) -> Tensor:
-        results, kept = [], []
-        for part, products, pairs in _shares(inputs, len(shift)):
-            torch.bmm(part, first, out=products)
-            products[1] += shift  # What is added at the point 1 is added to every sample.
-            even, lead = _mix_into(pairs, to_pairs, products).chunk(2)
-            pooled = lead.relu().add_(even).relu_()
-            results.append(torch.bmm(_mix_into(products, to_points, pooled), second))
-            kept.append(pooled.copysign_(lead))
-        ctx.save_for_backward(inputs, first, second, to_pairs, to_points, *kept)
-        return torch.cat(results, dim=1)
+        parts, lanes, results = _dealt(inputs), inputs.shape[1], []
+        # One large block is seldom handed back to the system, so it need not be paged in again.
+        rows = sum(_REUSED_ROWS) * parts[0].shape[1] + POOLED * inputs.shape[2]
+        memory = inputs.new_empty(rows * lanes, len(shift))
+        for part, products, pairs, points, _, signed in _shares(parts, lanes, memory):
+            torch.bmm(part, first, out=products.flatten(0, 1))
+            products[:, 1] += shift  # What is added at the point 1 is added to every sample.
+            even, lead = _mix_into(pairs, to_pairs, products).chunk(2, dim=1)
+            pooled = torch.clamp_min(lead, 0, out=signed).add_(even).relu_()
+            results.append(torch.bmm(_mix_into(points, to_points, pooled).flatten(0, 1), second))
+            pooled.copysign_(lead)
+        ctx.save_for_backward(first, second, to_pairs, to_points, memory, *parts)
+        return _gathered(results, lanes)
 
     @staticmethod
     def backward(ctx: Any, gradient: Tensor) -> tuple[Tensor | None, ...]:
-        inputs, first, second, to_pairs, to_points, *kept = ctx.saved_tensors
-        of_inputs, of_shift = [], inputs.new_zeros(first.shape[2])
+        first, second, to_pairs, to_points, memory, *parts = ctx.saved_tensors
+        lanes = gradient.shape[1]
+        of_inputs, of_shift = [], first.new_zeros(first.shape[2])
         of_first, of_second = torch.zeros_like(first), torch.zeros_like(second)
-        of_results = torch.split(gradient, [signed.shape[1] for signed in kept], dim=1)
-        for (part, products, pairs), signed, of_result in zip(
-            _shares(inputs, len(of_shift)), kept, of_results, strict=True
+        # Through `data` the buffers are written with no complaint from a second backward pass.
+        for (part, products, pairs, points, of_pooled, signed), of_result in zip(
+            _shares(parts, lanes, memory.data), _dealt(gradient), strict=True
         ):
-            of_even, of_lead = pairs.chunk(2)
+            of_even, of_lead = pairs.chunk(2, dim=1)
             pooled = torch.abs(signed, out=of_lead)
-            points = _mix_into(products, to_points, pooled)
-            of_second.baddbmm_(points.mT, of_result)
-            _mix_into(of_even, to_points.T, torch.bmm(of_result, second.mT, out=points))
-            _pass_where_positive(of_even, pooled, 0, grad_input=of_even)
-            _pass_where_positive(of_even, signed, 0, grad_input=of_lead)
-            of_products = _mix_into(products, to_pairs.T, pairs)
-            of_shift += of_products[1].sum(dim=0)
+            of_second.baddbmm_(_mix_into(points, to_points, pooled).flatten(0, 1).mT, of_result)
+            torch.bmm(of_result, second.mT, out=points.flatten(0, 1))
+            _mix_into(of_pooled, to_points.T, points)
+            _pass_where_positive(of_pooled, pooled, 0, grad_input=of_even)
+            _pass_where_positive(of_pooled, signed, 0, grad_input=of_lead)
+            of_products = _mix_into(products, to_pairs.T, pairs).flatten(0, 1)
+            of_shift += products[:, 1].sum(dim=1).sum(dim=0)
             of_first.baddbmm_(part.mT, of_products)
             of_inputs.append(torch.bmm(of_products, first.mT))
-        return torch.cat(of_inputs, dim=1), of_first, of_shift, of_second, None, None
+        return _gathered(of_inputs, lanes), of_first, of_shift, of_second, None, None
 
 
-def _shares(inputs: Tensor, width: int) -> Iterator[tuple[Tensor, ...]]:
-    """Each share of the tiles, with buffers for its products and its pairs. All use one memory."""
-    tiles = CACHED_TILES if torch.get_num_threads() == 1 else SHARED_TILES
-    parts = torch.split(inputs, inputs.shape[1] if inputs.is_cuda else tiles, dim=1)
-    rows = [len(inputs), PHASES]
-    memory = inputs.new_empty(sum(rows) * parts[0].shape[1] * width)
-    for part in parts:
-        used = memory[: sum(rows) * part.shape[1] * width]
-        yield part, *torch.split(used.view(sum(rows), -1, width), rows)
+def _dealt(values: Tensor) -> tuple[Tensor, ...]:
+    """(points, lanes, tiles, channels) as shares of (lanes x points, tiles, channels)."""
+    tiles = values.shape[2] if values.is_cuda else CACHED_TILES
+    return torch.split(values.transpose(0, 1).flatten(0, 1), tiles, dim=1)
+
+
+def _gathered(parts: list[Tensor], lanes: int) -> Tensor:
+    """The reverse of `_dealt`."""
+    return torch.cat(
+        [torch.unflatten(part, 0, (lanes, -1)).transpose(0, 1) for part in parts], dim=2
+    )
+
+
+def _shares(parts: Sequence[Tensor], lanes: int, memory: Tensor) -> Iterator[tuple[Tensor, ...]]:
+    """Each part, the buffers that all parts use in turn, and its own one for its pooled values.
+
+    Each buffer is (lanes, rows, tiles, channels).
+    """
+    counts = [lanes * part.shape[1] for part in parts]
+    reused, *owns = torch.split(
+        memory, [sum(_REUSED_ROWS) * counts[0], *(POOLED * n for n in counts)]
+    )
+    for part, count, own in zip(parts, counts, owns, strict=True):
+        sizes = [rows * count for rows in _REUSED_ROWS]
+        buffers = *torch.split(reused[: sum(sizes)], sizes), own
+        yield part, *(each.view(lanes, -1, part.shape[1], memory.shape[1]) for each in buffers)
 
 
 def _mix_into(buffer: Tensor, matrix: Tensor, blocks: Tensor) -> Tensor:
-    """`mix(matrix, blocks)`, written to the start of `buffer`."""
-    result = buffer[: len(matrix)]
-    torch.mm(matrix, blocks.flatten(1), out=result.flatten(1))
-    return result
+    """`mix(matrix, lane)` for each lane of `blocks`, written to `buffer`."""
+    torch.bmm(matrix.expand(len(blocks), -1, -1), blocks.flatten(2), out=buffer.flatten(2))
+    return buffer
