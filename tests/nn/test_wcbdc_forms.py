@@ -39,7 +39,9 @@ def test_shapes_are_the_papers():
 
 @pytest.mark.parametrize(
     ("count", "window", "wavelet", "bdc"),
-    [(3, 75, *switches) for switches in SWITCHES] + [(2, 32, True, True), (19, 512, True, True)],
+    [(3, 75, *switches) for switches in SWITCHES]
+    + [(2, window, True, True) for window in (32, 144, 256, 272)]
+    + [(19, 512, True, True)],
 )
 def test_training_pass_matches_in_value_gradient_and_statistics(count, window, wavelet, bdc):
     plain = disturbed(window, wavelet, bdc).double()
@@ -53,11 +55,11 @@ def test_training_pass_matches_in_value_gradient_and_statistics(count, window, w
         torch.testing.assert_close(ours.running_var, theirs.running_var)
 
 
-@pytest.mark.parametrize("threads", [1, 2, 3])
+@pytest.mark.parametrize("threads", [1, 2, 3, 5])
 def test_any_number_of_threads_shares_the_windows_rightly(threads, monkeypatch):
     monkeypatch.setattr(torch, "get_num_threads", lambda: threads)
-    # 23 windows of 29 tiles fill neither the lanes nor the last share.
-    plain, windows = disturbed(464).double(), torch.randn(23, 464, dtype=torch.float64)
+    # 24 windows of 29 tiles do not fill the last share.
+    plain, windows = disturbed(464).double(), torch.randn(24, 464, dtype=torch.float64)
     fast = copy.deepcopy(plain)
     expected, actual = plain(windows), training_pass(fast, windows)
     torch.testing.assert_close(actual, expected)
@@ -94,11 +96,11 @@ def test_polyphase_products_are_the_convolution(phases, wide, dtype):
     torch.manual_seed(phases)
     # Small whole numbers are exact in bfloat16 too.
     signal, weight = torch.randint(-3, 4, (2, 3, 5 * phases)), torch.randint(-3, 4, (4, 3, 3))
-    maps = signal.unflatten(2, (5, phases)).permute(3, 0, 2, 1).contiguous().to(dtype)
+    maps = signal.unflatten(2, (5, phases)).permute(3, 0, 2, 1)[None].contiguous().to(dtype)
     kernel = weight.permute(2, 1, 0).to(dtype)
     result = widening(kernel, with_margins(maps)) if wide else add_margins(narrowing(kernel, maps))
     expected = functional.conv1d(signal.double(), weight.double(), padding=1)
-    torch.testing.assert_close(result.permute(1, 3, 2, 0).flatten(2).double(), expected)
+    torch.testing.assert_close(result[0].permute(1, 3, 2, 0).flatten(2).double(), expected)
 
 
 @pytest.mark.parametrize(("wavelet", "bdc"), SWITCHES)

@@ -9,10 +9,12 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from faultshot.nn.fused import pool_and_rectify, tap_moments
-from faultshot.nn.polyphase import add_margins, narrowing, widening, with_margins
+from faultshot.nn.bdc import BrownianDistanceCovariance
+from faultshot.nn.fused import distance_covariance, pool_and_rectify, tap_moments
+from faultshot.nn.polyphase import add_margins, count_lanes, narrowing, widening, with_margins
+from faultshot.nn.tiled_basis import tiled_basis
 from faultshot.nn.wavelet_conv import WaveletConv, delayed_copies
-from faultshot.nn.wcbdc import STRIDE, WCBDC
+from faultshot.nn.wcbdc import WCBDC
 from faultshot.nn.wide_block import CACHED_TILES, wide_block
 
 
@@ -26,7 +28,7 @@ def training_pass(network: WCBDC, windows: Tensor, *, bfloat16: bool = False) ->
     second, third, fourth = (taps.permute(2, 1, 0) for taps in network.convolutions.parameters())
 
     margined = with_margins(_first_block(network, windows, norms[0]))
-    count = margined[2:].shape[:3].numel()
+    count = margined[:, 2:].shape[:4].numel()
     scale, shift = _fold(norms[1], second.flatten(0, 1), *tap_moments(margined), count)
     if bfloat16:
         maps = _wide_block_in_bfloat16(margined, second * scale, shift, third)
@@ -34,38 +36,40 @@ def training_pass(network: WCBDC, windows: Tensor, *, bfloat16: bool = False) ->
         maps = wide_block(margined, second * scale, shift, third)
     maps = _finish_block(maps, norms[2])
     maps = _finish_block(narrowing(fourth.to(maps.dtype), maps), norms[3])
-    embeddings: Tensor = network.pooling(maps.squeeze(0).transpose(1, 2).to(windows.dtype))
-    return embeddings
+    maps = maps.flatten(0, 2).to(windows.dtype)
+    if isinstance(network.pooling, BrownianDistanceCovariance):
+        return distance_covariance(network.pooling, maps)
+    return maps.mT.flatten(1)
 
 
 def _first_block(network: WCBDC, windows: Tensor, norm: nn.BatchNorm1d) -> Tensor:
-    signal = windows[:, None, : network.samples]
-    if isinstance(network.first, WaveletConv):
-        basis, mixture = network.first.basis(signal), network.first.mixture()
-    else:
-        basis, mixture = delayed_copies(signal), network.first.weight[:, 0]
-    signals = basis.view(*basis.shape[:2], -1, STRIDE).permute(3, 0, 2, 1).flatten(0, 2)
-    scale, shift = _fold(norm, mixture.T, basis.sum(dim=(0, 2)), signals.T @ signals, len(signals))
-    maps = signals @ (mixture.T * scale).contiguous()
-    return pool_and_rectify(maps.view(STRIDE, len(windows), -1, len(mixture)), shift)
+    first, lanes = network.first, count_lanes(windows)
+    basis = first.basis if isinstance(first, WaveletConv) else delayed_copies
+    mixture = first.mixture() if isinstance(first, WaveletConv) else first.weight[:, 0]
+    tiles = tiled_basis(basis, windows[:, : network.samples])
+    rows = tiles.flatten(1, 2)
+    sums, products = tiles.sum(dim=0).sum(dim=(0, 1)), (rows.mT @ rows).sum(dim=0)
+    scale, shift = _fold(norm, mixture.T, sums, products, rows.shape[:2].numel())
+    signals = torch.unflatten(tiles, 1, (lanes, -1)).permute(1, 3, 2, 0, 4).contiguous()
+    return pool_and_rectify(signals @ (mixture.T * scale).contiguous(), shift)
 
 
 def _wide_block_in_bfloat16(
     margined: Tensor, first: Tensor, shift: Tensor, second: Tensor
 ) -> Tensor:
     """`wide_block` by plain products. Twice as many tiles fit in the cache."""
-    shares = 1 if margined.is_cuda else -(-margined.shape[1:3].numel() // (2 * CACHED_TILES))
+    shares = 1 if margined.is_cuda else -(-margined.shape[2:4].numel() // (2 * CACHED_TILES))
     first, second = first.bfloat16(), second.bfloat16()
-    parts = margined.bfloat16().chunk(shares, dim=1)
+    parts = margined.bfloat16().chunk(shares, dim=2)
     return torch.cat(
-        [narrowing(second, pool_and_rectify(widening(first, part), shift)) for part in parts], dim=1
+        [narrowing(second, pool_and_rectify(widening(first, part), shift)) for part in parts], dim=2
     )
 
 
 def _finish_block(margined: Tensor, norm: nn.BatchNorm1d) -> Tensor:
     maps = add_margins(margined)
     scaled = functional.batch_norm(
-        maps.flatten(0, 2),
+        maps.flatten(0, 3),
         norm.running_mean,
         norm.running_var,
         norm.weight,

@@ -3,9 +3,6 @@
 The 256-channel maps between the two hold most of the network's numbers. Here they are made a
 share at a time in buffers that stay in the cache, and they are touched as seldom as possible.
 Maps have the layout of `faultshot.nn.polyphase`.
-
-Threads share a thin product badly. So the tiles are dealt into one lane for each thread, and every
-product is a batch over the lanes.
 """
 
 from collections.abc import Iterator, Sequence
@@ -13,7 +10,6 @@ from typing import Any
 
 import torch
 from torch import Tensor
-from torch.nn import functional
 
 from faultshot.nn.polyphase import mix, toom_cook
 
@@ -36,23 +32,20 @@ def wide_block(margined: Tensor, widening: Tensor, shift: Tensor, narrowing: Ten
     to_samples, for_widening, from_samples = toom_cook(PHASES, *like)
     to_points, for_narrowing, from_points = toom_cook(POOLED, *like)
     even, odd = to_samples.T[0::2], to_samples.T[1::2]
-    lanes = 1 if margined.is_cuda else torch.get_num_threads()
-    tiles = mix(from_samples.T, margined).flatten(1, 2)
-    count = tiles.shape[1]
+    lanes = len(margined)
     products = _WideBlock.apply(  # type: ignore[no-untyped-call]
-        torch.unflatten(functional.pad(tiles, (0, 0, 0, -count % lanes)), 1, (lanes, -1)),
-        mix(for_widening, widening).repeat(lanes, 1, 1),
+        mix(from_samples.T, margined).flatten(2, 3),
+        mix(for_widening, widening[None])[0].repeat(lanes, 1, 1),
         shift,
-        mix(for_narrowing, narrowing.flip(0)).repeat(lanes, 1, 1),
+        mix(for_narrowing, narrowing.flip(0)[None])[0].repeat(lanes, 1, 1),
         torch.cat([even, odd - even]),
         to_points,
     )
-    maps = mix(from_points, products.flatten(1, 2)[:, :count])
-    return torch.unflatten(maps, 1, margined.shape[1:3])
+    return torch.unflatten(mix(from_points, products), 2, margined.shape[2:4])
 
 
 class _WideBlock(torch.autograd.Function):
-    """Takes and gives values at Winograd's points, each (points, lanes, tiles, channels).
+    """Takes and gives values at Winograd's points, each (lanes, points, tiles, channels).
 
     The kernels are (lanes x points, inputs, outputs). `to_pairs` turns the first products into the
     even samples, and then each odd sample's lead over its even one. The pooled value is
@@ -70,7 +63,7 @@ class _WideBlock(torch.autograd.Function):
         to_pairs: Tensor,
         to_points: Tensor,
     ) -> Tensor:
-        parts, lanes, results = _dealt(inputs), inputs.shape[1], []
+        parts, lanes, results = _parts(inputs), len(inputs), []
         # One large block is seldom handed back to the system, so it need not be paged in again.
         rows = sum(_REUSED_ROWS) * parts[0].shape[1] + POOLED * inputs.shape[2]
         memory = inputs.new_empty(rows * lanes, len(shift))
@@ -82,17 +75,17 @@ class _WideBlock(torch.autograd.Function):
             results.append(torch.bmm(_mix_into(points, to_points, pooled).flatten(0, 1), second))
             pooled.copysign_(lead)
         ctx.save_for_backward(first, second, to_pairs, to_points, memory, *parts)
-        return _gathered(results, lanes)
+        return _joined(results, lanes)
 
     @staticmethod
     def backward(ctx: Any, gradient: Tensor) -> tuple[Tensor | None, ...]:
         first, second, to_pairs, to_points, memory, *parts = ctx.saved_tensors
-        lanes = gradient.shape[1]
+        lanes = len(gradient)
         of_inputs, of_shift = [], first.new_zeros(first.shape[2])
         of_first, of_second = torch.zeros_like(first), torch.zeros_like(second)
         # Through `data` the buffers are written with no complaint from a second backward pass.
         for (part, products, pairs, points, of_pooled, signed), of_result in zip(
-            _shares(parts, lanes, memory.data), _dealt(gradient), strict=True
+            _shares(parts, lanes, memory.data), _parts(gradient), strict=True
         ):
             of_even, of_lead = pairs.chunk(2, dim=1)
             pooled = torch.abs(signed, out=of_lead)
@@ -105,20 +98,17 @@ class _WideBlock(torch.autograd.Function):
             of_shift += products[:, 1].sum(dim=1).sum(dim=0)
             of_first.baddbmm_(part.mT, of_products)
             of_inputs.append(torch.bmm(of_products, first.mT))
-        return _gathered(of_inputs, lanes), of_first, of_shift, of_second, None, None
+        return _joined(of_inputs, lanes), of_first, of_shift, of_second, None, None
 
 
-def _dealt(values: Tensor) -> tuple[Tensor, ...]:
-    """(points, lanes, tiles, channels) as shares of (lanes x points, tiles, channels)."""
-    tiles = values.shape[2] if values.is_cuda else CACHED_TILES
-    return torch.split(values.transpose(0, 1).flatten(0, 1), tiles, dim=1)
+def _parts(values: Tensor) -> tuple[Tensor, ...]:
+    """(lanes, points, tiles, channels) as shares of (lanes x points, tiles, channels)."""
+    tiles = CACHED_TILES * torch.get_num_threads() // len(values)
+    return torch.split(values.flatten(0, 1), values.shape[2] if values.is_cuda else tiles, dim=1)
 
 
-def _gathered(parts: list[Tensor], lanes: int) -> Tensor:
-    """The reverse of `_dealt`."""
-    return torch.cat(
-        [torch.unflatten(part, 0, (lanes, -1)).transpose(0, 1) for part in parts], dim=2
-    )
+def _joined(parts: list[Tensor], lanes: int) -> Tensor:
+    return torch.unflatten(torch.cat(parts, dim=1), 0, (lanes, -1))
 
 
 def _shares(parts: Sequence[Tensor], lanes: int, memory: Tensor) -> Iterator[tuple[Tensor, ...]]:
@@ -137,6 +127,6 @@ def _shares(parts: Sequence[Tensor], lanes: int, memory: Tensor) -> Iterator[tup
 
 
 def _mix_into(buffer: Tensor, matrix: Tensor, blocks: Tensor) -> Tensor:
-    """`mix(matrix, lane)` for each lane of `blocks`, written to `buffer`."""
+    """`mix(matrix, blocks)`, written to `buffer`."""
     torch.bmm(matrix.expand(len(blocks), -1, -1), blocks.flatten(2), out=buffer.flatten(2))
     return buffer
