@@ -6,6 +6,8 @@ from scipy import signal as reference
 
 from faultshot import simulate
 from faultshot.methods import spectral_features as features
+from faultshot.methods.base import Layout
+from faultshot.methods.spectral import SpectralEncoder
 from faultshot.signals.spectra import rebin
 from faultshot.signals.speed import Rotation
 from faultshot.signals.windows import standardise
@@ -53,3 +55,13 @@ def test_lines_stay_at_their_orders_while_the_speed_changes():
     strikes = features.ENVELOPE_EDGES[found["envelope"].reshape(4, -1).sum(axis=0).argmax()]
     assert mesh == pytest.approx(23, abs=0.1)
     assert strikes == pytest.approx(3.57, abs=0.1)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_tones_that_move_by_one_bin_still_look_alike(seed):
+    random, encoder = np.random.default_rng(seed), SpectralEncoder(Layout(RATE, RATE, labels=0))
+    hz, t = 4 * random.choice(np.arange(50, 1500), 40, replace=False) + 2.5, np.arange(RATE) / RATE
+    pair = np.stack([np.sin(2 * np.pi * np.outer(t, hz + slip)).sum(axis=1) for slip in (0, 4)])
+    rows = encoder.features(standardise(pair + random.standard_normal(pair.shape)), None)
+    (lines,) = (view.values for view in encoder.views(rows, 1) if view.name == "lines")
+    assert np.corrcoef(lines)[0, 1] > 0.65

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 from scipy import fft
+from scipy.ndimage import convolve1d
 
 from faultshot.arrays import FloatArray
 from faultshot.errors import UsageError
@@ -17,6 +18,9 @@ from faultshot.signals.spectra import rebin
 
 SHORTEST_SECONDS = 0.1
 """The shortest capture that wireless sensors make, and the shortest default window."""
+SLIP_BLUR = (0.25, 0.5, 0.25)
+"""A line is spread over its neighbouring bins, since the speed of two recordings is never quite the
+same. Chosen on phm2009 in noise, and it holds on hit."""
 WEIGHTS = {
     "shape": 1.9,
     "resonances 1": 1.7,
@@ -68,7 +72,8 @@ class SpectralEncoder:
             own[:, : fft.prev_fast_len(max(8, int(share * own.shape[1])), real=True)]
             for own in (parts["floor"], parts["lines"], parts["quiet"])
         )
-        power = rebin(np.exp(lines), np.linspace(0, lines.shape[1], lines.shape[1] // 6 + 2))
+        tones = np.exp(lines)
+        power = rebin(tones, np.linspace(0, tones.shape[1], tones.shape[1] // 6 + 2))
         coupling = _centred(
             parts["coupling"][:, measured.PAIRS[1] < max(3, share * measured.BANDS)]
         )
@@ -76,7 +81,7 @@ class SpectralEncoder:
             **_floor_views(floor),
             "quiet spectrum": detail(quiet, 4),
             "power": _centred(np.log(power)),
-            "lines": detail(lines, 32),
+            "lines": detail(np.log(convolve1d(tones, SLIP_BLUR)), 32),
             "coupling": coupling / (np.linalg.norm(coupling, axis=1, keepdims=True) + 1e-9),
             "orders": detail(parts["orders"], 12),
             **_envelope_views(parts["envelope"], round(band * measured.ENVELOPES)),

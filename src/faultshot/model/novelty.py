@@ -11,14 +11,14 @@ import numpy as np
 
 from faultshot.arrays import FloatArray, IntArray
 
-# All are similarities or shares of one, chosen on phm2009, hit, cwru and uestc, and checked on adi.
+# Chosen on five rigs. benchmarks/left_out_rigs.py chooses the shares with one rig left out.
 SAME_RECORDING = 0.85
 """The usual similarity of two windows of one recording. It is assumed where there is only one."""
 UNTRIED_SHARE = 0.22
 """Of the similarity within a recording, a label keeps this much at a new speed or load."""
 TRIED_SHARES = (0.3, 0.76)
 """The bounds on the share of a similarity that was measured across conditions or specimens."""
-DEVIATIONS = 4.5
+DEVIATIONS = 3
 """Between those bounds, the limit lies this many standard deviations below that similarity."""
 CHANCE = 0.15
 """Unrelated signals reach this similarity, so no limit asks for less."""
@@ -63,14 +63,14 @@ def novelty(ratio: float) -> float:
 
 
 def untried_limits(
-    prior: FloatArray, count: int, held: HeldOut | None = None, *, share: float = UNTRIED_SHARE
+    prior: FloatArray, count: int, held: HeldOut | None = None, *, share: float | None = None
 ) -> Limits:
     """For curves at a condition of which nothing is known. `held` is from the same condition."""
     weights = prior / prior.sum()
     similarity = np.full(count, SAME_RECORDING)
     if held:
         similarity = np.nan_to_num(1 - held.typical(count) @ weights, nan=SAME_RECORDING)
-    return Limits(weights, 1 - (similarity * share).clip(CHANCE))
+    return Limits(weights, 1 - (similarity * (share or UNTRIED_SHARE)).clip(CHANCE))
 
 
 def tried_limits(prior: FloatArray, groups: IntArray, held: HeldOut) -> Limits:

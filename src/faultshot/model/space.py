@@ -11,8 +11,8 @@ from faultshot.signals.windows import spread
 MOST_RESIDUALS = 256
 """Rows from which the variation within labels is learned. The cost grows with their cube."""
 
-# These were chosen on phm2009, hit, cwru and uestc. A factor of three either way moves the
-# accuracy on those rigs, and on adi, by about one point.
+# A factor of three either way moves the accuracy on five rigs by about one point. For the curves,
+# benchmarks/left_out_rigs.py chooses each of these with one rig left out.
 RIDGE = 0.03
 """In a curve, a direction that holds this share of the variation within labels counts half."""
 BETWEEN = 0.1
