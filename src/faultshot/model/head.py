@@ -15,7 +15,7 @@ from faultshot.model.view_weights import fit_weights, softmax
 CALIBRATED_SHARE = 0.5
 """A calibrated embedding keeps this share of its similarity to its label at another speed. Chosen
 on hit, cwru and uestc, where 0.33 let a quarter of an unseen fault's clips pass as known."""
-TRIED_SHARPNESS, TRIED_CAUTION = 1.5, 0.99
+TRIED_SHARPNESS, TRIED_CAUTION = 1.6, 0.99
 """With conditions held out, the odds of curves are sharper by the first number at a novelty of 0,
 and lose the second share at 1. The final head knows one condition more than the held-out ones, and
 its mistakes lie near its limits. See benchmarks/left_out_rigs.py for the choice."""

@@ -18,7 +18,7 @@ UNTRIED_SHARE = 0.22
 """Of the similarity within a recording, a label keeps this much at a new speed or load."""
 TRIED_SHARES = (0.3, 0.76)
 """The bounds on the share of a similarity that was measured across conditions or specimens."""
-DEVIATIONS = 3
+DEVIATIONS = 4
 """Between those bounds, the limit lies this many standard deviations below that similarity."""
 CHANCE = 0.15
 """Unrelated signals reach this similarity, so no limit asks for less."""

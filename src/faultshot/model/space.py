@@ -15,7 +15,7 @@ MOST_RESIDUALS = 256
 # benchmarks/left_out_rigs.py chooses each of these with one rig left out.
 RIDGE = 0.03
 """In a curve, a direction that holds this share of the variation within labels counts half."""
-BETWEEN = 0.1
+BETWEEN = 0.3
 """Differences that many labels share are shrunk too, or they would hide the finer ones."""
 COMMON = 100
 """Away from the one labelled speed, the mean curve is shrunk to 1 / sqrt(COMMON). Much of it is
