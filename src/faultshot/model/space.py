@@ -11,7 +11,7 @@ from faultshot.signals.windows import spread
 MOST_RESIDUALS = 256
 """Rows from which the variation within labels is learned. The cost grows with their cube."""
 
-# A factor of three either way moves the accuracy on five rigs by about one point. For the curves,
+# A factor of three either way moves the accuracy on five rigs by a point or two. For the curves,
 # benchmarks/left_out_rigs.py chooses each of these with one rig left out.
 RIDGE = 0.03
 """In a curve, a direction that holds this share of the variation within labels counts half."""
