@@ -35,7 +35,11 @@ class BrownianDistanceCovariance(nn.Module):
         halves = gram.diagonal(dim1=1, dim2=2)[:, :, None] - gram
         squared = (halves + halves.transpose(1, 2)).relu()
         distances = (self.log_temperature.exp() * squared + EPSILON).sqrt()
-        means = distances.mean(dim=2, keepdim=True)
-        offsets = means - means.mean(dim=1, keepdim=True) / 2
-        centred = distances - offsets - offsets.transpose(1, 2)
-        return centred.flatten(1).index_select(1, self.triangle)
+        return double_centred(distances).flatten(1).index_select(1, self.triangle)
+
+
+def double_centred(symmetric: Tensor) -> Tensor:
+    """Symmetric (n, k, k), shifted so that every row and every column has a mean of zero."""
+    means = symmetric.mean(dim=2, keepdim=True)
+    offsets = means - means.mean(dim=1, keepdim=True) / 2
+    return (symmetric - offsets).sub_(offsets.transpose(1, 2))

@@ -8,7 +8,7 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from faultshot.nn.bdc import EPSILON, BrownianDistanceCovariance
+from faultshot.nn.bdc import EPSILON, BrownianDistanceCovariance, double_centred
 from faultshot.nn.polyphase import delays
 
 _pass_where_positive = torch.ops.aten.threshold_backward.grad_input
@@ -88,22 +88,16 @@ class _CentredDistances(torch.autograd.Function):
         distances = torch.sub(squares[:, :, None], gram, alpha=2).add_(squares[:, None])
         distances.relu_().add_(EPSILON).sqrt_()
         ctx.save_for_backward(maps, triangle, distances)
-        return _double_centred(distances).flatten(1).index_select(1, triangle)
+        return double_centred(distances).flatten(1).index_select(1, triangle)
 
     @staticmethod
     def backward(ctx: Any, gradient: Tensor) -> tuple[Tensor, None]:
         maps, triangle, distances = ctx.saved_tensors
         upper = torch.zeros_like(distances)
         upper.flatten(1).index_copy_(1, triangle, gradient)
-        pulls = _double_centred(upper + upper.mT).div_(distances)
+        pulls = double_centred(upper + upper.mT).div_(distances)
         pulls.diagonal(dim1=1, dim2=2).zero_()
         return torch.baddbmm(maps * pulls.sum(dim=2)[:, None], maps, pulls, alpha=-1), None
-
-
-def _double_centred(symmetric: Tensor) -> Tensor:
-    means = symmetric.mean(dim=2, keepdim=True)
-    offsets = means - means.mean(dim=1, keepdim=True) / 2
-    return (symmetric - offsets).sub_(offsets.mT)
 
 
 def _ends(margined: Tensor) -> tuple[Tensor, Tensor]:

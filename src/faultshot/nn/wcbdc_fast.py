@@ -43,10 +43,11 @@ def training_pass(network: WCBDC, windows: Tensor, *, bfloat16: bool = False) ->
 
 
 def _first_block(network: WCBDC, windows: Tensor, norm: nn.BatchNorm1d) -> Tensor:
-    first, lanes = network.first, count_lanes(windows)
-    basis = first.basis if isinstance(first, WaveletConv) else delayed_copies
-    mixture = first.mixture() if isinstance(first, WaveletConv) else first.weight[:, 0]
-    tiles = tiled_basis(basis, windows[:, : network.samples])
+    first, lanes, windows = network.first, count_lanes(windows), windows[:, : network.samples]
+    if isinstance(first, WaveletConv):
+        tiles, mixture = tiled_basis(first.basis, windows), first.mixture()
+    else:
+        tiles, mixture = tiled_basis(delayed_copies, windows), first.weight[:, 0]
     rows = tiles.flatten(1, 2)
     sums, products = tiles.sum(dim=0).sum(dim=(0, 1)), (rows.mT @ rows).sum(dim=0)
     scale, shift = _fold(norm, mixture.T, sums, products, rows.shape[:2].numel())
