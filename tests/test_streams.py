@@ -10,13 +10,13 @@ from faultshot.parallel import Workers
 
 @pytest.fixture(autouse=True)
 def every_stream_is_long(monkeypatch):
-    monkeypatch.setattr(parallel, "LONG_STREAM", 0)
+    monkeypatch.setattr(parallel, "WORTH_WORKERS", 0)
 
 
 @pytest.mark.parametrize("jobs", [1, 2])
 def test_a_long_stream_moves_to_workers_and_keeps_its_order(jobs):
-    assert list(Workers(jobs).stream(mul, 3, iter(range(20)))) == list(range(0, 60, 3))
-    first, *_, last = Workers(jobs).stream(call, call, iter([os.getpid] * 9))
+    assert list(Workers(jobs).map(mul, 3, iter(range(20)))) == list(range(0, 60, 3))
+    first, *_, last = Workers(jobs).map(call, call, iter([os.getpid] * 9))
     assert (first, last == os.getpid()) == (os.getpid(), jobs == 1)
 
 
@@ -26,7 +26,7 @@ def test_an_error_in_reading_reaches_the_caller_as_it_is():
         raise InputError("The file ends early.")
 
     with pytest.raises(InputError, match=r"^The file ends early\.$"):
-        list(Workers(2).stream(mul, 1, numbers()))
+        list(Workers(2).map(mul, 1, numbers()))
 
 
 def test_a_long_recording_gets_the_same_answer_on_two_cores():

@@ -2,7 +2,7 @@
 
 import logging
 from collections import deque
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import CancelledError
 from typing import Any
 
@@ -17,7 +17,7 @@ AHEAD = 4
 
 
 def map_on_cluster(
-    address: str, function: Callable[[Any, Any], Any], shared: Any, items: Sequence[Any]
+    address: str, function: Callable[[Any, Any], Any], shared: Any, items: Iterable[Any]
 ) -> Iterator[Any]:
     """`function(shared, item)` for each item, in order. Work of a lost worker is done again."""
     with needing("cluster", "Running on a cluster"):

@@ -9,10 +9,10 @@ import tempfile
 import threading
 import time
 import warnings
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sized
 from contextlib import AbstractContextManager, contextmanager, suppress
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import lru_cache, partial
 from itertools import chain
 from pathlib import Path
 from typing import Any, TypeVar
@@ -27,8 +27,8 @@ Result = TypeVar("Result")
 
 WORTH_WORKERS = 3.0
 """Seconds of remaining work that repay starting worker processes."""
-LONG_STREAM = 1.0
-"""Seconds of work on items of unknown number, after which much more is likely to come."""
+WORTH_FORKS = 0.3
+"""The same where they are copies of this process, and so have nothing to import."""
 
 _FOLDERS: list[Path] = []
 """In a worker, the parent's temporary folder for the work in hand."""
@@ -42,6 +42,8 @@ class Workers:
     """Processes on this machine: -1 for one a core, None for that once the work proves long."""
     scheduler: str | None = None
     """The address of a running dask.distributed scheduler, whose workers see the same files."""
+    may_fork: bool = False
+    """Whether the caller owns the process, and holds nothing that a copy could harm."""
 
     def __post_init__(self) -> None:
         if self.jobs is not None and self.jobs < 1 and self.jobs != -1:
@@ -50,49 +52,59 @@ class Workers:
             raise UsageError("`jobs` and `scheduler` exclude each other. Set one of them.")
 
     def map(
-        self, function: Callable[[Shared, Item], Result], shared: Shared, items: Sequence[Item]
+        self, function: Callable[[Shared, Item], Result], shared: Shared, items: Iterable[Item]
     ) -> Iterator[Result]:
-        """`function(shared, item)` for each item, in order. A worker gets `shared` only once."""
-        if self.scheduler:
+        """`function(shared, item)` for each item, in order. A worker gets `shared` only once.
+
+        Items of unknown number, such as the blocks of a file, are drawn only as they are needed.
+        For those, workers start only once the work proves long, and a cluster gets none.
+        """
+        count = len(items) if isinstance(items, Sized) else None
+        if self.scheduler and count is not None:
             from faultshot.cluster import map_on_cluster
 
             yield from map_on_cluster(self.scheduler, function, shared, items)
             return
-        done, spent = 0, 0.0
-        while done < len(items) and not self._wants_workers(done, spent, len(items) - done):
-            started = time.perf_counter()
-            result = function(shared, items[done])
-            # The first item also pays for imports and caches, so it foretells nothing.
-            spent += (time.perf_counter() - started) * (done > 0)
-            done += 1
-            yield result
-        if done < len(items):
-            left = items[done:]
-            yield from _map_on_cores(self.jobs or -1, function, shared, left, count=len(left))
-
-    def stream(
-        self, function: Callable[[Shared, Item], Result], shared: Shared, items: Iterator[Item]
-    ) -> Iterator[Result]:
-        """As `map`, for items that are too large to hold at once, such as the blocks of a file.
-
-        Workers start only once the work proves long. A worker starts none, and a cluster gets none.
-        """
-        is_alone = self.jobs == 1 or self.scheduler
-        spent = 0.0
-        for number, item in enumerate(items):
-            if spent > LONG_STREAM and not (is_alone or _is_worker()):
-                left = chain([item], items)
-                yield from _map_on_cores(self.jobs or -1, function, shared, left, batch_size=1)
+        rest, spent = iter(items), 0.0
+        for done, item in enumerate(rest):
+            left = None if count is None else count - done
+            if self._wants_workers(done, spent, left):
+                yield from self._spread(function, shared, chain([item], rest), left)
                 return
             started = time.perf_counter()
             result = function(shared, item)
-            spent += (time.perf_counter() - started) * (number > 0)
+            # The first item also pays for imports and caches, so it foretells nothing.
+            spent += (time.perf_counter() - started) * (done > 0)
             yield result
 
-    def _wants_workers(self, done: int, spent: float, left: int) -> bool:
-        if self.jobs is None:
-            return left > 1 and done > 1 and spent / (done - 1) * left > WORTH_WORKERS
-        return left > 1 and self.jobs != 1
+    def _wants_workers(self, done: int, spent: float, left: int | None) -> bool:
+        if self.jobs == 1 or self.scheduler or left == 1:
+            return False
+        worth = WORTH_FORKS if self._forks() else WORTH_WORKERS
+        if left is None:  # Three times as much again is likely to come. A worker starts no others.
+            return 3 * spent > worth and not _is_worker()
+        return self.jobs is not None or (done > 1 and spent / (done - 1) * left > worth)
+
+    def _spread(
+        self,
+        function: Callable[[Shared, Item], Result],
+        shared: Shared,
+        items: Iterable[Item],
+        count: int | None,
+    ) -> Iterator[Result]:
+        from joblib import effective_n_jobs
+
+        jobs = min(effective_n_jobs(self.jobs or -1), count or sys.maxsize)
+        if not self._forks():
+            return _map_on_cores(jobs, function, shared, items, "auto" if count else 1)
+        from faultshot.forks import map_on_forks
+
+        return map_on_forks(jobs, partial(function, shared), items)
+
+    def _forks(self) -> bool:
+        """A copy has none of the other threads, so a lock that one of those held is never freed."""
+        has_threads = threading.active_count() > 1 or "torch" in sys.modules
+        return self.may_fork and sys.platform == "linux" and not has_threads
 
 
 def one_blas_thread() -> AbstractContextManager[object]:
@@ -125,23 +137,16 @@ def _map_on_cores(
     function: Callable[[Shared, Item], Result],
     shared: Shared,
     items: Iterable[Item],
-    *,
-    count: int = sys.maxsize,
-    batch_size: int | str = "auto",
+    batch_size: int | str,
 ) -> Iterator[Result]:
-    from joblib import Parallel, delayed, effective_n_jobs, parallel_config
+    from joblib import Parallel, delayed, parallel_config
 
     with tempfile.TemporaryDirectory(prefix="faultshot-") as folder:
         path = Path(folder, "shared")
         path.write_bytes(pickle.dumps((function, shared)))
         start = {"initializer": _start_worker, "initargs": (_lifeline()[0],)}
         with parallel_config("loky", inner_max_num_threads=1, **start):
-            pool = Parallel(
-                min(effective_n_jobs(jobs), count),
-                return_as="generator",
-                max_nbytes=None,
-                batch_size=batch_size,
-            )
+            pool = Parallel(jobs, return_as="generator", max_nbytes=None, batch_size=batch_size)
             results = pool(delayed(_call)(path, item) for item in items)
         try:
             for result in results:  # noqa: UP028 - `yield from` would close it outside the filter.

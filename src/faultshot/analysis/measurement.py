@@ -17,6 +17,7 @@ from faultshot.signals.rotation import SpeedSource
 from faultshot.signals.spectra import SAMPLES_A_PERIOD
 from faultshot.signals.speed import Rotation, find_rotation
 from faultshot.signals.tracking import Tracked, track_speed
+from faultshot.steps import Steps
 
 BLOCK_SECONDS = 10
 """Long enough to resolve fault lines, and short enough to tell when a fault began."""
@@ -103,20 +104,34 @@ class Measurement:
         """The first channel's spectra, thinned for plots."""
         return profile_of(self.summary)
 
+    def measuring(self) -> Steps[None]:
+        """Compute what detectors need, a step at a time."""
+        if not any(flaw.fatal for flaw in self.screened):
+            for step in ("_first_spectra", "flaws", "summary"):
+                yield
+                getattr(self, step)
+        yield
+
     def with_channels(self, channels: tuple[str, ...]) -> "Measurement":
         return replace(self, recording=match_channels(self.recording, channels))
 
     @cached_property
-    def _steadied(self) -> tuple[Tracked, Speed | None]:
-        """The spectra with any change of speed taken out, and the mean speed."""
+    def _first_spectra(self) -> Spectra:
+        """Those that follow a tachometer, or else those of a speed that is taken to be steady."""
         recording, pulses = self.recording, self._by_tachometer
         signal, rate, rpm = recording.signal, recording.sample_rate, recording.rpm
         if pulses and pulses.source == "tachometer":
-            steady = even_out_speed(signal, sample_rate=rate, rotation=pulses)
-            spectra = analyse(steady, sample_rate=rate, shaft_hz=pulses.rpm / 60)
+            signal, rpm = even_out_speed(signal, sample_rate=rate, rotation=pulses), pulses.rpm
+        return analyse(signal, sample_rate=rate, shaft_hz=rpm and rpm / 60)
+
+    @cached_property
+    def _steadied(self) -> tuple[Tracked, Speed | None]:
+        """The spectra with any change of speed taken out, and the mean speed."""
+        recording, pulses, spectra = self.recording, self._by_tachometer, self._first_spectra
+        signal, rate, rpm = recording.signal, recording.sample_rate, recording.rpm
+        if pulses and pulses.source == "tachometer":
             variation = pulses.variation
             return Tracked(spectra, pulses), Speed(pulses.rpm, "tachometer", variation=variation)
-        spectra = analyse(signal, sample_rate=rate, shaft_hz=rpm and rpm / 60)
         speed = self._speed_in(spectra)
         shown = shown_rpm(speed, spectra.tones) if speed else None
         tracked = track_speed(signal, spectra, sample_rate=rate, rpm=rpm, found_rpm=shown)

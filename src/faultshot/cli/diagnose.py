@@ -53,7 +53,7 @@ def diagnose(
         raise UsageError(f"{csv} exists already, and is no table of diagnoses. Choose a new name.")
     options.check_output(csv, reads=[*sources, path], force=True, **columns)
     failing = _from(fail_on)
-    workers = Workers(jobs, scheduler)
+    workers = Workers(jobs, scheduler, may_fork=True)
     model = None
     if path:
         from faultshot.model.model import load

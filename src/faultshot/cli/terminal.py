@@ -3,6 +3,7 @@
 import json
 import re
 import sys
+import time
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cache
 from typing import Any, TypeVar
@@ -22,6 +23,7 @@ T = TypeVar("T")
 UNBOUNDED = 160
 """The width of a table that goes to a file or a pipe."""
 _GAP = "   "
+_REDRAW_SECONDS = 0.1
 _COLUMN_FLAGS = {column.name: column.option for column in COLUMNS}
 
 
@@ -125,8 +127,16 @@ def progress(steps: Iterable[T], *, total: int, description: str) -> Iterator[T]
     from rich import progress as bars
 
     columns = (*bars.Progress.get_default_columns(), bars.TextColumn("left"))
-    with bars.Progress(*columns, console=console, transient=True, redirect_stdout=False) as bar:
-        yield from bar.track(steps, total=total, description=description)
+    # A thread that redraws the bar would forbid the quickest way to start workers.
+    with bars.Progress(
+        *columns, console=console, transient=True, redirect_stdout=False, auto_refresh=False
+    ) as bar:
+        task, drawn = bar.add_task(description, total=total), 0.0
+        for done, step in enumerate(steps, 1):
+            yield step
+            if (now := time.monotonic()) > drawn + _REDRAW_SECONDS:
+                bar.update(task, completed=done, refresh=True)
+                drawn = now
 
 
 def consent_to_download(offer: str, *, given: bool) -> None:

@@ -12,6 +12,7 @@ from faultshot.model.observation import Observation, observe
 from faultshot.model.reporting import answer_of
 from faultshot.model.support import SupportSet
 from faultshot.recordings import Recording
+from faultshot.steps import Steps, alone
 
 
 @dataclass(frozen=True)
@@ -44,10 +45,14 @@ class Matcher:
 
     def answer(self, block: Measurement, detection: Detection) -> ModelAnswer:
         """The answer for a block, given what the detectors found in it."""
+        return alone(self.answering(block, detection))
+
+    def answering(self, block: Measurement, detection: Detection) -> Steps[ModelAnswer]:
         if reason := self.why_unfit(block):
             return ModelAnswer("unusable", reason=reason)
         borrowed = block.recording.description.bearings is self.support.description.bearings
         observation = observe(self.support.frontend, block, detection)
+        yield
         return self.match(replace(observation, borrowed_bearing=borrowed))
 
     def match(self, observation: Observation) -> ModelAnswer:

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
+from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext, suppress
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 from pathlib import Path
@@ -95,6 +95,19 @@ class Entry:
         if not isinstance(self.source, Path):
             return None
         return self.source if self.source.is_absolute() else self.folder / self.source
+
+    @property
+    def size(self) -> int:
+        """About the bytes that it is read from. It is 0 where they are not known."""
+        if isinstance(self.source, Recording):
+            return self.source.signal.nbytes
+        if self.part:
+            return self.part.shelved.size
+        if self.member:
+            return self.member.info.file_size
+        with suppress(OSError, ValueError):
+            return self.path.stat().st_size if self.path else 0
+        return 0
 
     @property
     def is_whole_file(self) -> bool:
