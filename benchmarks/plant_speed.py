@@ -9,7 +9,6 @@ plants take 4 GB of temporary disk. On a busy computer, --cpu counts processor t
 import argparse
 import io
 import json
-import os
 import shutil
 import sqlite3
 import statistics
@@ -19,7 +18,7 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from datetime import timedelta
-from functools import cache
+from functools import cache, partial
 from http.client import HTTPConnection
 from itertools import count
 from pathlib import Path
@@ -27,6 +26,7 @@ from urllib.parse import urlencode, urlsplit
 
 import soundfile
 from synthetic_plants import COLUMNS, TODAY, long_history, reading, served, synthetic_plant
+from values_speed import table_of
 
 from faultshot import Plant, simulate
 from faultshot.plant.adding import arrivals
@@ -93,9 +93,8 @@ class Clock:
         """The seconds and the megabytes that Python takes with these arguments."""
         from diagnosis_speed import measure
 
-        before = sum(os.times()[2:4])
-        seconds, megabytes = measure(words)
-        return sum(os.times()[2:4]) - before if self.cpu else seconds, megabytes
+        cost = measure(words)
+        return cost.cpu_seconds if self.cpu else cost.seconds, cost.megabytes
 
 
 def compare(work, seconds, against, floor):
@@ -142,12 +141,50 @@ def new_reading(minutes, machine="machine 1", point="point 1"):
 
 
 def late_reading(folder, history, clock):
-    plant = long_history(folder, history)
-    floor = statistics.median(clock.call(plant.monitor, new_reading(n)) for n in range(9))
-    for place in (5, 20, 30, 50, 75, 100, 150):
-        minutes = 60 * (place - history) - 30
-        seconds = clock.call(plant.monitor, new_reading(minutes))
-        compare(f"a late reading after {place} of {history:,}", seconds, "a new one", floor)
+    """The baseline takes a reading among the first ten, so that changes every later state."""
+
+    def values(minutes, velocity):
+        when = TODAY + timedelta(minutes=minutes, seconds=1)
+        table = table_of("machine 1", 1, "h", is_failing=False, seed=0)
+        table["time"], table["Velocity RMS (mm/s)"] = when, velocity + minutes % 7 / 100
+        table.to_csv(path := folder / f"{minutes}.csv", index=False)
+        return path
+
+    def of_values(name, factor):
+        table = table_of("machine 1", history, "h", is_failing=False, seed=1)
+        table["time"] = [TODAY - timedelta(hours=history - n) for n in range(history)]
+        table.loc[15:, "Velocity RMS (mm/s)"] *= factor
+        table.to_csv(folder / "values.csv", index=False)
+        Plant(folder / name).monitor(folder / "values.csv")
+        return Plant(folder / name)
+
+    def as_command(plant, minutes):
+        one = new_reading(minutes)
+        soundfile.write(path := folder / f"{minutes}.wav", one.signal.T, 12_800, "FLOAT")
+        place = {"machine": "machine 1", "point": "point 1", "time": one.time.isoformat()}
+        options = (f"--{name}={value}" for name, value in (place | COLUMNS).items())
+        return clock.command("-m", "faultshot", "monitor", plant.folder, path, *options)[0]
+
+    def as_call(make):
+        return lambda plant, minutes: clock.call(plant.monitor, make(minutes))
+
+    waveforms = long_history(folder / "waveforms", history)
+    copy = Plant(shutil.copytree(waveforms.folder, folder / "copy"))
+    for title, plant, add in (
+        ("waveforms", waveforms, as_call(new_reading)),
+        ("waveforms, by the command", copy, as_command),
+        ("quiet values", of_values("quiet", 1), as_call(partial(values, velocity=1.2))),
+        ("values in alarm", of_values("alarm", 5), as_call(partial(values, velocity=6))),
+    ):
+        floor = statistics.median(add(plant, minutes) for minutes in range(5))
+        print(f"{history:,} {title}: a new one takes {1000 * floor:,.0f} ms")
+        for place in (5, 20, 50, 150, history // 2, 2):
+            seconds = add(plant, 60 * (place - history) - 30)
+            compare(f"  a late one after {place:,}", seconds, "that", floor)
+        compare(
+            f"  a new one while {plant.pending().readings:,} wait", add(plant, 9), "that", floor
+        )
+        print(f"  refresh finishes them in {clock.call(plant.refresh, jobs=1):.1f} s")
 
 
 def among_many_machines(folder, machines, clock):

@@ -33,6 +33,8 @@ if TYPE_CHECKING:
     from faultshot.plant.monitoring import Answers
 
 _MOST_PROBLEMS = 20
+_CATCH_UP = 1000
+"""Pending readings that one call judges. They take a few times as long as its start."""
 _ADDRESS = re.compile(r"(?i)mqtts?:|[a-z]{2,}://")
 """A mistyped address counts too, or its password would be shown as a path that does not exist."""
 
@@ -92,7 +94,14 @@ def monitor(
         resolve_readings(sources, **columns)
     plant = Plant(folder)
     before = plant.remarks()
-    failures = _tell(plant, plant.add(sources, names=names, **running, **columns), as_json)
+    answers = plant.add(sources, names=names, catch_up=_CATCH_UP, **running, **columns)
+    failures = _tell(plant, answers, as_json)
+    if waiting := plant.pending().readings:
+        say(
+            f"Still to be judged again: {counted(waiting, 'reading')}. The last known state is "
+            "shown meanwhile. Each monitor goes on with that, and status finishes it.",
+            "yellow",
+        )
     if not names:
         _propose([Path(answer.file).name for answer in failures if not answer.machine])
     new_remarks = [remark for remark in plant.remarks() if remark not in before]
@@ -166,7 +175,7 @@ def _tell(plant: "Plant", answers: "Answers", as_json: bool) -> list["Answer"]:
             tally["new" if answer.new else "known" if answer.reading else "refused"] += 1
         tally["undated"] += answer.new and answer.time_from == "modified"
     if not as_json:
-        points = plant.status()
+        points = plant.overview(limit=None).points
         keys = {(name_key(machine), name_key(point)) for machine, point in places}
         read = [p for p in points if (name_key(p.machine), name_key(p.point)) in keys]
         show_points(read, plant.machine_overview(show="attention", limit=None).machines)

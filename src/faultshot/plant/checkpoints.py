@@ -1,7 +1,8 @@
 """The saved states of a point's judging, which let a change be judged without the whole history.
 
 They form a chain in time. A checkpoint is `broken` where something has changed since the one before
-it. Judging starts before the first broken one, and skips ahead once it meets a state that it had.
+it. Judging starts before a broken one, and skips ahead once it meets a state that it had. Each link
+stands by itself, so a new reading can be judged from the last state while earlier links wait.
 """
 
 from collections.abc import Sequence
@@ -15,6 +16,9 @@ Place = tuple[int, str]
 """A reading's time and digest, which order a point's readings."""
 FIRST: Place = (DAWN, "")
 LAST: Place = (DUSK, "")
+
+_CHANGED, _FOLLOWING = 1, 2
+"""How a link is broken: by its own readings, or only by an earlier state or a neighbour."""
 
 BACKLOG = """readings - coalesce((
     SELECT count FROM checkpoints WHERE point = points.id AND time < coalesce((
@@ -38,19 +42,22 @@ class Checkpoint(NamedTuple):
     state: bytes
 
 
-def unsettle(db: Connection, point: int, start: int, stop: int) -> None:
-    """Something has changed from `start` to `stop`. Later readings are affected only through it."""
+def unsettle(db: Connection, point: int, start: int, stop: int, *, by_others: bool) -> None:
+    """Something has changed from `start` to `stop`. Later readings are affected only through it.
+
+    A change `by_others` leaves each of the point's readings an answer to go on with.
+    """
     query = "DELETE FROM checkpoints WHERE point = ? AND time BETWEEN ? AND ?"
     db.execute(query, (point, start, stop))
-    _break_next(db, point, (start, ""))
+    _break_next(db, point, (start, ""), _FOLLOWING if by_others else _CHANGED)
 
 
-def start_of(db: Connection, point: int) -> Checkpoint | None:
-    """The last one that still holds."""
+def start_of(db: Connection, point: int, *, only_changed: bool = False) -> Checkpoint | None:
+    """The last one that still holds, or the one before the first link whose readings changed."""
     broken = db.execute(
         "SELECT time, digest FROM checkpoints INDEXED BY broken_checkpoints "
-        "WHERE point = ? AND broken ORDER BY time, digest",
-        [point],
+        "WHERE point = ? AND broken AND broken <= ? ORDER BY time, digest",
+        (point, _CHANGED if only_changed else _FOLLOWING),
     ).fetchone()
     row = db.execute(
         "SELECT * FROM checkpoints WHERE point = ? AND (time, digest) < (?, ?) "
@@ -58,6 +65,14 @@ def start_of(db: Connection, point: int) -> Checkpoint | None:
         (point, *(broken or LAST)),
     ).fetchone()
     return _checkpoint(row) if row and row["version"] == STATE_VERSION else None
+
+
+def holds_until(db: Connection, point: int) -> int:
+    """The time up to which no link is broken."""
+    query = "SELECT 1 FROM checkpoints INDEXED BY broken_checkpoints WHERE point = ? AND broken"
+    if not db.execute(query, [point]).fetchone():
+        return DUSK
+    return start.time if (start := start_of(db, point)) else DAWN
 
 
 def lasting_between(db: Connection, point: int, start: Place, stop: Place) -> list[Checkpoint]:
@@ -90,7 +105,7 @@ def save(
         [(point, STATE_VERSION, *checkpoint) for checkpoint in new],
     )
     if not met:
-        _break_next(db, point, span[1])
+        _break_next(db, point, span[1], _FOLLOWING)
     elif added := new[-1].readings - met.readings:
         db.execute(f"UPDATE checkpoints SET count = count + ? {later}", (added, point, *span[1]))
 
@@ -101,11 +116,11 @@ def drop_passing(db: Connection, point: int, readings: int) -> None:
     db.execute(query, (point, readings))
 
 
-def _break_next(db: Connection, point: int, place: Place) -> None:
+def _break_next(db: Connection, point: int, place: Place, how: int) -> None:
     db.execute(
-        "UPDATE checkpoints SET broken = 1 WHERE rowid = (SELECT rowid FROM checkpoints "
-        "WHERE point = ? AND (time, digest) > (?, ?) ORDER BY time, digest LIMIT 1)",
-        (point, *place),
+        "UPDATE checkpoints SET broken = ? WHERE broken != ? AND rowid = (SELECT rowid FROM "
+        "checkpoints WHERE point = ? AND (time, digest) > (?, ?) ORDER BY time, digest LIMIT 1)",
+        (how, _CHANGED, point, *place),
     )
 
 

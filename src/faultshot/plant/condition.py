@@ -20,6 +20,8 @@ from faultshot.plant.names import name_key
 from faultshot.plant.records import Forecast, PointStatus, Sparkline
 from faultshot.plant.times import DAWN, DAY, SECOND, from_micros, shown
 
+BEHIND = 2
+"""The `stale` of a point whose readings all have answers, but some from an outdated state."""
 LEVEL_FIELDS = ("name", "unit", "value", "baseline", "watch", "alert", "danger")
 """The order in which a reading's row holds each of its levels."""
 USUAL_INTERVAL = 45 * DAY
@@ -32,7 +34,7 @@ _PLAIN_LEVELS = {"velocity": 2, "acceleration": 1, "overall": 1}
 """A sparkline shows a level that is over its limit, if any is, and these before the others."""
 UNKNOWN_RANK = 0.3
 """As `Diagnosis.rank`: a point that nothing is known of comes before those that are `ok`."""
-_ALONE = "It is still to be held against the point's past, which is being judged again."
+_WAITING = "It is still to be held against the point's past, which is being judged again."
 _LAST_FORECAST = 7_000_000_000
 """Seconds since 1970. A forecast with no upper end is shown as ending in this far year."""
 
@@ -114,22 +116,40 @@ def save(db: Connection, point: Row, held: Mapping[str, Any], alarm: Alarm | Non
         db.execute("UPDATE machines SET has_news = 1 WHERE key = ?", [point["machine_key"]])
 
 
-def meanwhile(db: Connection, point: Row, answer: Diagnosis, held: Mapping[str, Any]) -> Diagnosis:
-    """The answer for a reading that was judged alone. The point shows it, if it is worse."""
-    before = json.loads(point["condition"])
-    if answer.findings and is_worse(answer.findings[0].severity, point["severity"] or "ok"):
-        shown_now = before | {name: value for name, value in held.items() if name != "signs"}
+def save_behind(db: Connection, point: Row, held: Mapping[str, Any], alarm: Alarm | None) -> None:
+    """Store a condition that rests on an outdated state, unless it is milder than the one shown."""
+    if not is_worse(point["severity"] or "ok", held.get("severity") or "ok"):
+        save(db, point, held, alarm)
+    db.execute("UPDATE points SET stale = ? WHERE id = ?", (BEHIND, point["id"]))
+
+
+def show_if_worse(db: Connection, point: Row, held: Mapping[str, Any]) -> None:
+    """Let a point that is still to be judged show this condition, with no alarm and no news."""
+    if held.get("findings") and is_worse(held["severity"], point["severity"] or "ok"):
+        shown_now = {name: value for name, value in held.items() if name != "signs"}
+        texts = to_text(json.loads(point["condition"]) | shown_now), to_text(held["signs"])
         db.execute(
             "UPDATE points SET severity = ?, steady = 0, rank = ?, acknowledged = 0, "
             "condition = ?, signs = ? WHERE id = ?",
-            (answer.severity, answer.rank, to_text(shown_now), to_text(held["signs"]), point["id"]),
+            (held["severity"], held["rank"], *texts, point["id"]),
         )
-    standing = map(Finding.from_json, before.get("findings", ()))
+
+
+def meanwhile(db: Connection, point: Row, answer: Diagnosis, held: Mapping[str, Any]) -> Diagnosis:
+    """The answer for a reading that was judged alone. The point shows it, if it is worse."""
+    show_if_worse(db, point, held)
+    standing = map(Finding.from_json, json.loads(point["condition"]).get("findings", ()))
     mildest_first = sorted([*standing, *answer.findings], key=lambda finding: finding.rank)
     findings = sorted({one.fault: one for one in mildest_first}.values(), key=lambda f: -f.rank)
+    return uncleared(answer, findings)
+
+
+def uncleared(answer: Diagnosis, findings: Sequence[Finding]) -> Diagnosis:
+    """An answer that is still pending gives no all-clear."""
     if answer.sound:
         answer = replace(answer, status="uncertain", verdict=None, sound=False)
-    return conclude(replace(answer, reason=answer.reason or _ALONE), findings)
+    reason = answer.reason if answer.reason and not answer.steady else _WAITING
+    return conclude(replace(answer, steady=False, reason=reason), findings)
 
 
 def _is_unsent(point: Row, alarm: Alarm) -> bool:

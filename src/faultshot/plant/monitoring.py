@@ -89,7 +89,8 @@ def add(
     entries: Sequence[Entry],
     workers: Workers,
     progress: Progress,
-    background: Background | None = None,
+    background: Background | None,
+    spare: int,
 ) -> Answers:
     """Store and judge all of the entries. Their answers are then loaded as they are asked for."""
     settings, started, jobs = followed_settings(database), monotonic(), workers.jobs
@@ -107,7 +108,7 @@ def add(
     for table in tables.values():
         for (machine, _), count in table.by_place(table.place >= 0).items():
             counts[name_key(machine)] += count
-    Refresher(database, background, jobs, progress).after_readings(counts)
+    Refresher(database, background, jobs, progress).after_readings(counts, spare)
     return Answers(database, arrivals, tables)
 
 

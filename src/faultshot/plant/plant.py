@@ -160,6 +160,7 @@ class Plant:
         scheduler: str | None = None,
         within: Folder | None = None,
         names: str | None = None,
+        catch_up: int = 0,
         progress: Progress = silent,
         **columns: Any,
     ) -> monitoring.Answers:
@@ -168,11 +169,15 @@ class Plant:
         `within` is the folder of machines that `source` lies in, and `names` is a pattern of the
         files' names, such as "{machine} {point} {time}". A file that cannot be read is not stored,
         and gets an unusable answer whose `reading` is None.
+
+        What a late reading changes in a long history stays `pending`. Each call judges a little of
+        that, and `catch_up` readings more. `refresh` and `status` finish it.
         """
         workers = Workers(jobs, scheduler)
         entries = self.resolve(source, within=within, names=names, **columns)
         with urgent():
-            return monitoring.add(self._database, entries, workers, progress, self._background)
+            background = self._background
+            return monitoring.add(self._database, entries, workers, progress, background, catch_up)
 
     def resolve(
         self,

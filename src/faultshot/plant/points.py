@@ -165,7 +165,13 @@ def twins_of(db: Connection, point: Row) -> list[int]:
 
 
 def mark(
-    db: Connection, point: int, time: int, stop: int = DUSK, *, can_wait: bool = False
+    db: Connection,
+    point: int,
+    time: int,
+    stop: int = DUSK,
+    *,
+    can_wait: bool = False,
+    by_others: bool = False,
 ) -> None:
     """The point must be judged again from `time` on: past `stop`, only while its state differs."""
     db.execute(
@@ -174,7 +180,7 @@ def mark(
         "WHERE id = :point",
         {"point": point, "time": time, "can_wait": can_wait},
     )
-    checkpoints.unsettle(db, point, time, stop)
+    checkpoints.unsettle(db, point, time, stop, by_others=by_others)
 
 
 def mark_twins(db: Connection, point: Row, time: int) -> None:

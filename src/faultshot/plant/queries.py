@@ -13,12 +13,13 @@ import numpy as np
 
 from faultshot.analysis.summary import Summary
 from faultshot.analysis.values import Values
+from faultshot.diagnosis.answer import Diagnosis
 from faultshot.diagnosis.rules import unusable
 from faultshot.errors import InputError, UsageError
 from faultshot.findings import listing
 from faultshot.grading import Limits
-from faultshot.plant import machines, points
-from faultshot.plant.condition import LEVEL_FIELDS, status_of
+from faultshot.plant import checkpoints, machines, points
+from faultshot.plant.condition import LEVEL_FIELDS, status_of, uncleared
 from faultshot.plant.database import NotFound
 from faultshot.plant.encoding import diagnosis_fields, unpack
 from faultshot.plant.names import name_key
@@ -261,7 +262,8 @@ def events(db: Connection, machine: str | None, point: str | None) -> list[Event
 def answer(db: Connection, number: int, **changes: Any) -> Answer:
     row = db.execute(
         "SELECT machine, points.point, readings.time, readings.zone, time_from, event, answer, "
-        "text, status, running, limits FROM readings JOIN points ON points.id = readings.point "
+        "text, status, running, limits, stale, points.id AS point_id "
+        "FROM readings JOIN points ON points.id = readings.point "
         "LEFT JOIN answers ON answers.reading = readings.id "
         "LEFT JOIN decisions ON decisions.reading = readings.id WHERE readings.id = ?",
         [points.row_id(number)],
@@ -276,6 +278,9 @@ def answer(db: Connection, number: int, **changes: Any) -> Answer:
     else:
         text = "It is still to be judged."
         values = {"file": Stored(db, number).facts.file, "status": "unknown", "summary": text}
+    is_outdated = row["stale"] and row["time"] > checkpoints.holds_until(db, row["point_id"])
+    if is_outdated and (values.get("sound") or values.get("steady")):
+        values = vars(uncleared(Diagnosis(**values), ()))
     return Answer(
         **values | changes,
         machine=row["machine"],
@@ -285,7 +290,7 @@ def answer(db: Connection, number: int, **changes: Any) -> Answer:
         reading=number,
         alarm=row["event"],
         label=row["text"],
-        pending=row["status"] is None,
+        pending=row["status"] is None or bool(is_outdated),
     )
 
 

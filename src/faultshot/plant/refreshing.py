@@ -1,7 +1,8 @@
 """Bringing a plant up to date after any change, whichever process made it."""
 
+import math
 import time
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Container, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from sqlite3 import Connection, Row
@@ -10,6 +11,7 @@ from faultshot.parallel import Workers
 from faultshot.plant import machines, notify, points, waveforms
 from faultshot.plant.background import Background
 from faultshot.plant.checkpoints import BACKLOG
+from faultshot.plant.condition import BEHIND
 from faultshot.plant.database import Database
 from faultshot.plant.records import Pending
 from faultshot.plant.replay import CHECKPOINT_EVERY, judge_alone, judge_points
@@ -23,6 +25,9 @@ _SHORT = CHECKPOINT_EVERY + 8
 """Readings of one point that are judged again while the sender of a new one waits."""
 _WHILE_WAITING = 100
 """Readings in all that are judged again while the maker of any other change waits."""
+_CATCH_UP = 48
+"""With no background, a machine's points share this many readings before they are left behind.
+Those that are behind then share as many again."""
 _TRIES = 3
 """Other readings of the machine may arrive while one is judged. It then has to be judged again."""
 _FEW_REWORDED = 3
@@ -81,30 +86,50 @@ class Refresher:
         else:
             self._judge(self._not_in_hand)
 
-    def after_readings(self, counts: Mapping[str, int]) -> None:
-        """Give new readings their answers. `counts` has how many there are, by machine's key."""
+    def after_readings(self, counts: Mapping[str, int], spare: int = 0) -> None:
+        """Give new readings their answers. `counts` has how many there are, by machine's key.
+
+        With no background, points that are behind catch up a little, and by `spare` readings more.
+        """
+        if not self.background:
+            self._without_long_work(counts, spare)
+            return
 
         def choose(stale: list[Row]) -> list[Row]:
-            if sum(point["can_wait"] for point in stale) > _FEW_REWORDED:
-                stale = [point for point in stale if not point["can_wait"]]
-            theirs = [point for point in stale if point["machine_key"] in counts]
-            if self.background:
-                return [p for p in theirs if p["backlog"] <= _SHORT + counts[p["machine_key"]]]
-            others = [point for point in stale if point["machine_key"] not in counts]
-            return [*theirs, *self._not_in_hand(others)]
+            return [p for p in _needed(stale) if p["backlog"] <= _SHORT + counts[p["machine_key"]]]
 
-        if not self.background:
-            self._judge(choose)
-            return
         addresses = self._judge(choose, tries=_TRIES, among=counts)
         for point in self._stale(counts):
             if not point["can_wait"]:
                 judge_alone((self.database, addresses), point["id"])
 
+    def _without_long_work(self, machine_keys: Container[str], spare: int) -> None:
+        def changed(stale: list[Row]) -> list[Row]:
+            needed = [p for p in (stale if spare else _needed(stale)) if p["stale"] != BEHIND]
+            others = [point for point in needed if point["machine_key"] not in machine_keys]
+            theirs = [point for point in needed if point["machine_key"] in machine_keys]
+            return [*theirs, *self._not_in_hand(others)]
+
+        def behind(stale: list[Row]) -> list[Row]:
+            most = (_CATCH_UP + spare) // CHECKPOINT_EVERY
+            return [point for point in stale if point["stale"] == BEHIND][:most]
+
+        self._judge(changed, most=lambda each: _CATCH_UP * len({p["machine_key"] for p in each}))
+        if behind(self._stale(None)):
+            self._judge(behind, most=lambda _: _CATCH_UP + spare, tries=1)
+
     def _judge(
-        self, choose: Choice, *, tries: int | None = None, among: Collection[str] | None = None
+        self,
+        choose: Choice,
+        *,
+        tries: int | None = None,
+        among: Collection[str] | None = None,
+        most: Callable[[list[Row]], float] = lambda _: math.inf,
     ) -> Sequence[str]:
-        """Then keep the waveforms to their budget. Returns the digests of the notify addresses."""
+        """Then keep the waveforms to their budget. Returns the digests of the notify addresses.
+
+        `most` gives the readings that the chosen points share. Past that they are left behind.
+        """
         settings, database = followed_settings(self.database), self.database
         shared = (database, notify.digests(settings.notify))
         with database.reading() as db:  # After an upgrade, no machine has a condition yet.
@@ -112,8 +137,9 @@ class Refresher:
             unlisted = {key for (key,) in db.execute(query)}.difference(among or ())
         machines.settle_all(*shared, unlisted)
         make_examples(database)
-        while tries != 0 and (groups := list(_groups(choose(self._stale(among))))):
-            done = Workers(self.jobs).map(judge_points, shared, groups)
+        while tries != 0 and (chosen := choose(self._stale(among))):
+            groups, allowance = list(_groups(chosen)), most(chosen) / len(chosen)
+            done = Workers(self.jobs).map(judge_points, (*shared, allowance), groups)
             for _ in self.progress(done, total=len(groups), description="Judging"):
                 pass
             make_examples(database)
@@ -130,9 +156,9 @@ class Refresher:
     def _stale(self, machine_keys: Collection[str] | None) -> list[Row]:
         """Those with a new reading come first, and then those that are soonest done."""
         query = (
-            f"SELECT id, machine_key, can_wait, {BACKLOG} AS backlog, (SELECT status IS NULL "
-            "FROM readings WHERE point = points.id ORDER BY time DESC LIMIT 1) IS 1 AS has_new "
-            "FROM points WHERE stale"
+            f"SELECT id, machine_key, stale, can_wait, {BACKLOG} AS backlog, "
+            "(SELECT status IS NULL FROM readings WHERE point = points.id ORDER BY time DESC "
+            "LIMIT 1) IS 1 AS has_new FROM points WHERE stale"
         )
         with self.database.reading() as db:
             if machine_keys is None:
@@ -159,6 +185,12 @@ class Refresher:
             if last_beat() != beat:
                 return True
         return False
+
+
+def _needed(stale: list[Row]) -> list[Row]:
+    if sum(point["can_wait"] for point in stale) > _FEW_REWORDED:
+        return [point for point in stale if not point["can_wait"]]
+    return stale
 
 
 def _quickest(stale: list[Row]) -> list[Row]:

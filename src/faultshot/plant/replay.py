@@ -2,6 +2,10 @@
 
 Judging is slow, so it holds no lock. Its results are stored only if nothing that they rest on has
 changed meanwhile. Otherwise the point is still marked, and is judged again.
+
+A late reading that a baseline takes changes every later state. A caller that cannot wait for all of
+them leaves the point `BEHIND`. Its new readings are then judged from its last known state, so their
+alarms are not held up, and are judged again when the rest reaches them.
 """
 
 import json
@@ -16,10 +20,12 @@ from typing import Any
 from faultshot.analysis.indicators import measure_indicators
 from faultshot.analysis.measurement import Measurement
 from faultshot.analysis.summary import Summary
+from faultshot.analysis.values import Values
 from faultshot.diagnosis.answer import Diagnosis
 from faultshot.diagnosis.other_kinds import with_measured
 from faultshot.diagnosis.rules import unusable
 from faultshot.errors import InputError
+from faultshot.findings import is_worse
 from faultshot.grading import Limits
 from faultshot.parallel import one_blas_thread
 from faultshot.plant import checkpoints, condition, machines, points, rounds
@@ -50,9 +56,11 @@ _AT_ONCE = 4 * CHECKPOINT_EVERY
 """Readings that are stored in one transaction."""
 _MOST_ALONE = 128
 """Only the plant's last readings are judged alone. Any others wait for their point."""
-_VALUES_AS_ONE = 64
-"""This many readings of overall values count as one waveform there."""
-_VALUES_CHECKPOINT = 32 * CHECKPOINT_EVERY
+_VALUES_AS_ONE = 32
+"""This many quiet readings of overall values take as long as any other one."""
+_NEIGHBOURS_AS_ONE = 4
+"""So do this many neighbours that a reading is held against."""
+_VALUES_CHECKPOINT = 16 * CHECKPOINT_EVERY
 
 
 @dataclass
@@ -67,51 +75,58 @@ class _Replay:
     place: Place = FIRST
     count: int = 0
     finished: bool = False
+    neighbours: int = 0
     results: list[dict[str, Any]] = field(default_factory=list)
     quiet: QuietValues = field(init=False)
     start: Place = FIRST
     kept: list[Checkpoint] = field(default_factory=list)
     met: Checkpoint | None = None
     """One of an earlier judging whose state this has reached. All after it still holds."""
+    is_worse: bool = False
+    """Whether its condition is worse than the earlier judging's, where they were last compared."""
     pins: list[tuple[int, int, set[int]]] = field(default_factory=list)
     """For each span between repairs that has ended: its start, its stop, and the times of the
     readings whose waveforms must stay. Those are its baseline's, and its last alarm's latest."""
 
-    def run(self) -> "_Replay":
-        db, number = self.db, self.point["id"]
-        if start := checkpoints.start_of(db, number):
+    def run(self, allowance: float) -> "_Replay":
+        """Judge one stretch. With no `allowance` of readings left, only what has changed itself."""
+        db, number, only_changed = self.db, self.point["id"], allowance <= 0
+        if start := checkpoints.start_of(db, number, only_changed=only_changed):
             self.state, self.held = PointState.from_bytes(start.state), unpack(start.condition)
             self.start = self.place = (start.time, start.digest)
             self.count = start.readings
-        rows, most = self._next_rows()
-        self.finished = len(rows) < most + _PASSING
+        most = _AT_ONCE if only_changed else min(allowance, _AT_ONCE)
+        rows, stop = self._next_rows(most)
         self.quiet = QuietValues(db, self.point, rows, self._rules)
-        old = self._old_checkpoints(rows)
-        index, stop = -1, len(rows) if self.finished else most
-        while index + 1 < stop and not self.met:
+        old, index, is_over = self._old_checkpoints(rows), -1, False
+        while index + 1 < len(rows) and not is_over:
             give_way()
-            ahead = min((one for one in old if one > index), default=len(rows))
-            index += self._judge_from(rows, index + 1, ahead + 1)
-            row = rows[index]
-            self.place, lasting = (row["time"], row["digest"]), _is_lasting(row, self.count)
-            is_kept = lasting or index >= len(rows) - _PASSING
-            if not (is_kept or index in old):
-                continue
-            new = Checkpoint(
-                *self.place, self.count, lasting, pack(self.held), self.state.to_bytes()
-            )
-            if index in old and (new.state, new.condition) == (
-                old[index].state,
-                old[index].condition,
-            ):
-                self.met, self.finished = old[index], False
-                self.kept.append(new._replace(lasting=True))
-            elif is_kept:
-                self.kept.append(new)
+            ahead = min((one for one in old if one > index), default=stop - 1)
+            count, lasting = self._judge_from(rows, index + 1, ahead + 1)
+            index += count
+            self.place = (rows[index]["time"], rows[index]["digest"])
+            is_near_end = index >= len(rows) - _PASSING and stop == len(rows)
+            is_enough = index + 1 == stop or self.effort >= most or (only_changed and index in old)
+            is_over = is_enough and not is_near_end
+            if lasting or is_over or is_near_end or index in old:
+                self._keep(old.get(index), lasting=lasting or is_over, passing=is_near_end)
+                is_over = is_over or bool(self.met)
+        self.finished = not is_over
         if self.finished:
             self._decisions_until(DUSK)
             self._end_baseline(DUSK)
         return self
+
+    def _keep(self, old: Checkpoint | None, *, lasting: bool, passing: bool) -> None:
+        """Compare the state with the `old` one of this place, and keep it if it is needed."""
+        new = Checkpoint(*self.place, self.count, lasting, pack(self.held), self.state.to_bytes())
+        if old:
+            severities = (one.get("severity") or "ok" for one in (self.held, unpack(old.condition)))
+            self.is_worse = is_worse(*severities)
+            if (new.state, new.condition) == (old.state, old.condition):
+                self.met, new = old, new._replace(lasting=True)
+        if new.lasting or passing:
+            self.kept.append(new)
 
     def _old_checkpoints(self, rows: Sequence[Row]) -> dict[int, Checkpoint]:
         """By the index of their readings. Near the end, skipping ahead would save nothing."""
@@ -124,8 +139,8 @@ class _Replay:
             indices[place]: one for one in found if (place := (one.time, one.digest)) in indices
         }
 
-    def _next_rows(self) -> tuple[list[Row], int]:
-        """The readings up to a lasting checkpoint and a few beyond it, and how many reach it."""
+    def _next_rows(self, most: float) -> tuple[list[Row], int]:
+        """The readings that may be judged with this effort and a few more, and where to stop."""
         cursor = self.db.execute(
             "SELECT readings.id, readings.time, digest, readings.zone, text AS label, value_table, "
             "numbers FROM readings LEFT JOIN decisions ON decisions.reading = readings.id "
@@ -133,17 +148,19 @@ class _Replay:
             "ORDER BY readings.time, digest",
             (self.point["id"], *self.place),
         )
-        rows, effort = [], float(self.count % CHECKPOINT_EVERY)
+        rows, effort = [], 0.0
         with closing(cursor):
-            for row in cursor:
+            while effort < most and (row := cursor.fetchone()):
                 rows.append(row)
                 effort += 1 / _VALUES_AS_ONE if row["value_table"] else 1
-                if effort >= _AT_ONCE and _is_lasting(row, self.count + len(rows)):
-                    break
-            return rows + cursor.fetchmany(_PASSING), len(rows)
+            beyond = cursor.fetchmany(_PASSING)
+        return rows + beyond, len(rows) + (len(beyond) if len(beyond) < _PASSING else 0)
 
-    def _judge_from(self, rows: Sequence[Row], start: int, end: int) -> int:
-        """Judge one reading, or a stretch of quiet ones that holds no decision or checkpoint."""
+    def _judge_from(self, rows: Sequence[Row], start: int, end: int) -> tuple[int, bool]:
+        """Judge one reading, or a stretch of quiet ones that holds no decision or checkpoint.
+
+        Returns how many, and whether the state after them is to last.
+        """
         time = rows[start]["time"]
         self._decisions_until(time)
         decided = min((one["time"] for one in self._decisions if one["time"] > time), default=DUSK)
@@ -157,14 +174,15 @@ class _Replay:
         with suppress(InputError):  # A description that clashes is reported for each reading.
             count, self.state, self.held = self.quiet.judge(self.state, self.held, start, stop)
         if not count:
-            self._judge(rows[start])
+            self._judge(rows[start], self.quiet.values_at(start))
         self.count += count or 1
-        return count or 1
+        return count or 1, self.count % (_VALUES_CHECKPOINT if count else CHECKPOINT_EVERY) == 0
 
     @property
     def effort(self) -> float:
         """As a number of waveforms."""
-        return len(self.results) + len(self.quiet.results) / _VALUES_AS_ONE
+        quiet = len(self.quiet.results) / _VALUES_AS_ONE
+        return len(self.results) + quiet + self.neighbours / _NEIGHBOURS_AS_ONE
 
     def save(self, db: Connection) -> None:
         number = self.point["id"]
@@ -206,8 +224,13 @@ class _Replay:
                 "UPDATE readings SET pinned = ? WHERE point = ? AND time = ?",
                 [(time in times, number, time) for time in before ^ times],
             )
-        if is_done:
+        if is_done and checkpoints.holds_until(db, number) == DUSK:
             condition.save(db, self.point, self.held, self.state.alarm)
+        elif is_done:
+            condition.save_behind(db, points.get(db, number), self.held, self.state.alarm)
+            db.execute("UPDATE plant SET judged_at = 0")  # No one needs to wait for this process.
+        elif self.is_worse:
+            condition.show_if_worse(db, points.get(db, number), self.held)
 
     @cached_property
     def _decisions(self) -> list[Row]:
@@ -245,14 +268,16 @@ class _Replay:
             times.add(self.held["time"][0])
         self.pins.append((start, stop, times))
 
-    def _judge(self, row: Row) -> Diagnosis:
-        stored, time = Stored(self.db, row["id"]), row["time"] / SECOND
+    def _judge(self, row: Row, values: Values | None = None) -> Diagnosis:
+        stored, time = Stored(self.db, row["id"], values), row["time"] / SECOND
         facts = stored.facts
         result = {"id": row["id"], "basis": "", "detection": None, "used_neighbours": False}
 
         def neighbours() -> Mapping[str, Summary]:
+            found = rounds.neighbours(self.db, self.point, row["time"])
             result["used_neighbours"] = True
-            return rounds.neighbours(self.db, self.point, row["time"])
+            self.neighbours += len(found)
+            return found
 
         def earlier(time: float) -> Measurement | None:
             found = self.db.execute(
@@ -334,34 +359,33 @@ class _Replay:
         return self._judge(row)
 
 
-def _is_lasting(row: Row, count: int) -> bool:
-    """Whether the state is kept after this reading, which is its point's `count`th."""
-    return count % (_VALUES_CHECKPOINT if row["value_table"] else CHECKPOINT_EVERY) == 0
+def judge_points(shared: tuple[Database, Sequence[str], float], numbers: Sequence[int]) -> None:
+    """Bring these points up to date, or leave each behind after an allowance of readings.
 
-
-def judge_points(shared: tuple[Database, Sequence[str]], numbers: Sequence[int]) -> None:
-    """Bring these points up to date. `shared` also holds the digests of the notify addresses."""
-    database, addresses = shared
+    `shared` holds the digests of the notify addresses, and that allowance.
+    """
+    database, addresses, allowance = shared
     waiting: list[_Replay] = []
 
     def save() -> None:
         with database.writing() as db:
-            for one in waiting:
-                one.save(db)
             if sum(one.effort for one in waiting) >= _AT_ONCE / 2:
                 db.execute("UPDATE plant SET judged_at = ?", [now() / SECOND])
+            for one in waiting:
+                one.save(db)
             for key in dict.fromkeys(one.point["machine_key"] for one in waiting):
                 machines.settle(db, key, addresses)
         waiting.clear()
 
     with database.unlocked() as reader, one_blas_thread():
         for number in numbers:
-            query = "SELECT * FROM points WHERE id = ? AND stale"
+            query, left = "SELECT * FROM points WHERE id = ? AND stale", allowance
             while point := reader.execute(query, [number]).fetchone():
                 try:
-                    waiting.append(replay := _Replay(reader, point).run())
+                    waiting.append(replay := _Replay(reader, point).run(left))
                 except NotFound:  # A reading was removed meanwhile.
                     continue
+                left -= replay.effort
                 if not replay.finished or sum(one.effort for one in waiting) >= _AT_ONCE:
                     save()
                 if replay.finished:

@@ -7,7 +7,7 @@ from itertools import groupby
 from sqlite3 import Connection, Row
 from typing import Any, NamedTuple
 
-from faultshot.analysis.values import ValueRows
+from faultshot.analysis.values import ValueRows, Values
 from faultshot.plant import condition
 from faultshot.plant.encoding import to_text
 from faultshot.plant.judging import Level, PointState, Rules, Step
@@ -65,6 +65,11 @@ class QuietValues:
             step = Step(answer, state, answer if running else None)
             held = condition.after(held, step, self.readings[start + index])
         return len(each), state, held
+
+    def values_at(self, index: int) -> Values | None:
+        """Those of a reading that `judge` was offered, so that they are not loaded again."""
+        run = self._run_at(index) if self._runs else None
+        return run.rows[index - run.start] if run else None
 
     def save(self, db: Connection) -> None:
         db.executemany(

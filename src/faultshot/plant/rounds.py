@@ -7,6 +7,7 @@ from sqlite3 import Connection, Row
 from faultshot.analysis.summary import Summary
 from faultshot.errors import InputError
 from faultshot.plant import points
+from faultshot.plant.condition import BEHIND
 from faultshot.plant.judging.neighbours import Effect, Hearing
 from faultshot.plant.judging.rules import RULES
 from faultshot.plant.points import ROUND
@@ -52,8 +53,8 @@ def mark_arrival(db: Connection, point: Row, reading: int, time: int) -> None:
     stored = Stored(db, reading)
     # What a stale point will look at is not known yet, unless only its words are out of date.
     for other in db.execute(
-        "SELECT points.id, time, hearing, stale AND NOT can_wait AS is_unknown FROM points "
-        "CROSS JOIN readings ON readings.point = points.id "
+        "SELECT points.id, time, hearing, stale, stale AND NOT can_wait AS is_unknown "
+        "FROM points CROSS JOIN readings ON readings.point = points.id "
         "WHERE machine_key = ? AND points.id != ? AND time BETWEEN ? AND ? "
         "AND (used_neighbours OR is_unknown) AND value_table IS NULL",
         (point["machine_key"], point["id"], points.nearest_from(db, point, time), time + ROUND),
@@ -65,4 +66,5 @@ def mark_arrival(db: Connection, point: Row, reading: int, time: int) -> None:
                 effect = hearing.effect_of(point["point"], stored.summary, RULES, in_round > 1)
         if effect:
             span = (other["time"], other["time"])
-            points.mark(db, other["id"], *span, can_wait=effect is Effect.WORDS)
+            can_wait, is_answered = effect is Effect.WORDS, other["stale"] in (0, BEHIND)
+            points.mark(db, other["id"], *span, can_wait=can_wait, by_others=is_answered)

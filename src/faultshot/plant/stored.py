@@ -106,8 +106,9 @@ def _release() -> str:
 class Stored:
     """Each part is decoded when it is first used. Most raise InputError if the columns clash."""
 
-    def __init__(self, db: Connection, number: int) -> None:
-        self._db, self.number = db, row_id(number)
+    def __init__(self, db: Connection, number: int, values: Values | None = None) -> None:
+        """A caller that has loaded the `values` of many readings at once can pass this one's."""
+        self._db, self.number, self._values = db, row_id(number), values
         self._row = db.execute(
             "SELECT columns, facts, summary, setup, basis, detection, machine_key, point_key, "
             "time, value_table, numbers FROM readings JOIN points ON points.id = readings.point "
@@ -127,6 +128,8 @@ class Stored:
     @cached_property
     def values(self) -> Values | None:
         """The overall values that it holds, or that came with its signal."""
+        if self._values:
+            return self._values
         if self._table:
             tables = {self._row["value_table"]: self._table}
             return value_rows(self._db, self._row, [self._row], tables)[0]

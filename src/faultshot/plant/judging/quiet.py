@@ -13,12 +13,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from faultshot.analysis.values import ValueRows
+from faultshot.analysis.values import ValueRows, Values
 from faultshot.comparison import Features
 from faultshot.comparison.kinds import blank_features
 from faultshot.grading import steps_of
 from faultshot.indications import Detection
-from faultshot.physics.values import detect_values, is_still
+from faultshot.physics.values import is_still
 from faultshot.plant.judging.alarms import AlarmState
 from faultshot.plant.judging.baseline import Baseline
 from faultshot.plant.judging.gauges import temperature_due
@@ -47,7 +47,7 @@ def pass_quiet(
 ) -> Stretch:
     """Judge the readings from `start` on, until `stop` or the first that needs `judge`."""
     if state.alarm_state != AlarmState():  # Only a stop leaves a sign as it is.
-        stops = takewhile(lambda n: detect_values(rows[n]).standing, range(start, stop))
+        stops = takewhile(lambda n: _stands(rows[n]), range(start, stop))
         return Stretch(state, [None for _ in stops])
     return _Pass(state, rows, times, rules).run(start, stop)
 
@@ -139,6 +139,12 @@ class _Pass:
             for number, group in self.groups.items()
             if not any(one.has_condition_of(f) for one in changed for f in group.blanks)
         }
+
+
+def _stands(values: Values) -> bool:
+    if values.running is None:
+        return bool(is_still(values, np.array(values.sizes)))
+    return not values.running
 
 
 def _verdicts(held: HeldValues, sizes: np.ndarray) -> list[int]:

@@ -4,8 +4,6 @@ import math
 from dataclasses import dataclass
 from typing import NamedTuple
 
-import numpy as np
-
 MOST_POINTS = 24
 FEWEST_POINTS = 4
 """A line through fewer readings says nothing of its own error."""
@@ -46,11 +44,16 @@ class Trend:
         points = [point for point in self.points if point[0] >= since]
         if len(points) < FEWEST_POINTS or points[-1][0] <= points[0][0]:
             return None
-        times, levels, _ = np.array(points).T
-        times -= times[-1]
-        across, up = times - times.mean(), levels - levels.mean()
-        spread = float(across @ across)
-        slope = float(across @ up) / spread
-        misses = up - slope * across
-        error = math.sqrt(float(misses @ misses) / (len(points) - 2) / spread)
-        return Line(float(levels[-1] - misses[-1]), slope, error, -float(times[0]))
+        # There are so few that plain floats are quicker than arrays.
+        count, last_time = len(points), points[-1][0]
+        mean_time = sum([time - last_time for time, _, _ in points]) / count
+        mean_level = sum([level for _, level, _ in points]) / count
+        spread = together = squares = 0.0
+        for time, level, _ in points:
+            across, up = time - last_time - mean_time, level - mean_level
+            spread += across * across
+            together += across * up
+            squares += up * up
+        slope = together / spread
+        error = math.sqrt(max(squares - slope * together, 0) / (count - 2) / spread)
+        return Line(mean_level - slope * mean_time, slope, error, last_time - points[0][0])
