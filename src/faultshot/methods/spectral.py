@@ -13,7 +13,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 from scipy import fft
-from scipy.ndimage import convolve1d
+from scipy.ndimage import correlate1d
 
 from faultshot.arrays import FloatArray
 from faultshot.errors import UsageError
@@ -22,7 +22,7 @@ from faultshot.methods.base import Budget, Layout, Tensors, TrainingSet
 from faultshot.methods.spectral_features import blurs, detail
 from faultshot.methods.views import View
 from faultshot.signals.rotation import Rotation
-from faultshot.signals.spectra import rebin
+from faultshot.signals.spectra import rebin_evenly
 
 SHORTEST_SECONDS = 0.1
 """The shortest capture that wireless sensors make, and the shortest default window."""
@@ -82,7 +82,7 @@ class SpectralEncoder:
             for curves in (parts["floor"], parts["lines"], parts["quiet"])
         )
         tones = np.exp(lines)
-        power = rebin(tones, np.linspace(0, tones.shape[1], tones.shape[1] // 6 + 2))
+        power = rebin_evenly(tones, tones.shape[1] // 6 + 1)
         coupling = _centred(
             parts["coupling"][:, measured.PAIRS[1] < max(3, share * measured.BANDS)]
         )
@@ -90,8 +90,8 @@ class SpectralEncoder:
             **_floor_views(floor),
             "quiet spectrum": detail(quiet, 4),
             "power": _centred(np.log(power)),
-            "lines": detail(np.log(convolve1d(tones, SLIP_BLUR)), 32),
-            "coupling": coupling / (np.linalg.norm(coupling, axis=1, keepdims=True) + 1e-9),
+            "lines": detail(np.log(correlate1d(tones, SLIP_BLUR)), 32),
+            "coupling": coupling / (_lengths(coupling) + 1e-9),
             "orders": detail(parts["orders"], 12),
             **_envelope_views(parts["envelope"], round(band * measured.ENVELOPES)),
         }
@@ -131,9 +131,11 @@ def _floor_views(floor: FloatArray) -> dict[str, FloatArray]:
     for width in widths[:-2]:
         # A blurred curve needs fewer points, and the head's cost grows with their number.
         ripple = (blurred[width] - blurred[4 * width])[:, :: max(1, width // 2)]
-        # Narrow peaks are often tones that move with the speed, so their height is limited.
-        limited = np.tanh(ripple / (ripple.std(axis=1, keepdims=True) + 1e-9))
-        views[f"resonances {width}"] = limited if width < 8 else ripple
+        if width < 8:
+            # Narrow peaks are often tones that move with the speed, so their height is limited.
+            deviation = _lengths(_centred(ripple)) / ripple.shape[1] ** 0.5
+            ripple = np.tanh(ripple / (deviation + 1e-9))
+        views[f"resonances {width}"] = ripple
     return views
 
 
@@ -151,5 +153,10 @@ def _envelope_views(envelope: FloatArray, bands: int) -> dict[str, FloatArray]:
 
 
 def _centred(curves: FloatArray) -> FloatArray:
-    centred: FloatArray = curves - curves.mean(axis=1, keepdims=True)
+    centred: FloatArray = curves - curves.sum(axis=1, keepdims=True) / curves.shape[1]
     return centred
+
+
+def _lengths(curves: FloatArray) -> FloatArray:
+    lengths: FloatArray = np.sqrt(np.vecdot(curves, curves))[:, None]
+    return lengths

@@ -3,16 +3,17 @@
 import math
 from collections.abc import Sequence
 from functools import lru_cache
+from itertools import accumulate, pairwise
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from scipy import fft
-from scipy.ndimage import gaussian_filter1d, uniform_filter1d
+from scipy.ndimage import correlate1d, uniform_filter1d
 
-from faultshot.arrays import FloatArray
+from faultshot.arrays import FloatArray, IntArray
 from faultshot.signals.fourier import transform_rows
 from faultshot.signals.rotation import Rotation
-from faultshot.signals.spectra import Spectrum, order_spectrum, rebin
+from faultshot.signals.spectra import Spectrum, order_spectrum, rebin, rebin_evenly
 from faultshot.signals.windows import tukey
 
 VERSIONS = {"floor": 1, "lines": 1, "quiet": 1, "coupling": 1, "orders": 1, "envelope": 1}
@@ -38,6 +39,8 @@ FEWEST_TURNS = 1
 PAIRS = np.triu_indices(BANDS, 1)
 
 _TINY = np.float32(1e-12)
+_SLIP = np.exp(-0.5 * (np.arange(-2, 3) / 0.6) ** 2)  # A Gaussian blur over 0.6 bins.
+_SLIP /= _SLIP.sum()
 
 
 def part_sizes(window: int) -> dict[str, int]:
@@ -56,8 +59,8 @@ def part_sizes(window: int) -> dict[str, int]:
 def split(features: FloatArray, window: int) -> dict[str, FloatArray]:
     """(..., columns) of `measure` as its named parts."""
     sizes = part_sizes(window)
-    ends = np.cumsum(list(sizes.values()))
-    return dict(zip(sizes, np.split(features, ends[:-1], axis=-1), strict=True))
+    spans = pairwise(accumulate(sizes.values(), initial=0))
+    return {name: features[..., slice(*span)] for name, span in zip(sizes, spans, strict=True)}
 
 
 def blurs(curves: FloatArray, widths: Sequence[float]) -> FloatArray:
@@ -66,11 +69,8 @@ def blurs(curves: FloatArray, widths: Sequence[float]) -> FloatArray:
     As products of DCTs, all widths together cost less than one wide `gaussian_filter1d`.
     """
     bins = curves.shape[-1]
-    gains = _blur_gains(bins, tuple(widths))
-    blurred: FloatArray = transform_rows(
-        fft.idct, transform_rows(fft.dct, curves, bins)[..., None, :] * gains, bins
-    )
-    return np.moveaxis(blurred, -2, 0)
+    gains = _blur_gains(bins, tuple(widths)).reshape(-1, *[1] * (curves.ndim - 1), bins)
+    return transform_rows(fft.idct, transform_rows(fft.dct, curves, bins) * gains, bins)
 
 
 def detail(curves: FloatArray, width: float) -> FloatArray:
@@ -85,12 +85,12 @@ def measure(
     """Standardised (n, window) to (n, columns). Without rotations, the parts in orders are NaN."""
     count, window = windows.shape
     sizes = part_sizes(window)
-    spectrum = transform_rows(fft.rfft, windows * tukey(window, share=0.25), window)[:, 1:]
+    spectrum = transform_rows(fft.rfft, windows, window, tukey(window, share=0.25))[:, 1:]
     power = _power(spectrum)
     logs = np.log(power)
     # The mean of the logarithm passes over lines, and so shows the resonances under them.
-    floor = rebin(logs, np.linspace(0, logs.shape[1], sizes["floor"] + 1))
-    lines = np.log(rebin(power, np.linspace(0, logs.shape[1], sizes["lines"] + 1)) + _TINY)
+    floor = rebin_evenly(logs, sizes["floor"])
+    lines = np.log(rebin_evenly(power, sizes["lines"]) + _TINY)
     tracked = np.full((count, sizes["orders"] + sizes["envelope"]), np.nan, np.float32)
     if rotations is not None and min(r.total_turns for r in rotations) >= FEWEST_TURNS:
         envelopes = _envelopes(spectrum, floor)
@@ -126,13 +126,22 @@ def _short_time(windows: FloatArray) -> tuple[FloatArray, FloatArray]:
     """The spectrum between impacts, and the correlation in time of each two bands' loudness."""
     frame = _frame(windows.shape[-1])
     frames = sliding_window_view(windows, frame, axis=-1)[:, :: frame // 2]
-    power = _power(fft.rfft(frames * tukey(frame, share=1))[..., 1:])
-    gather = np.repeat(np.eye(BANDS, dtype=np.float32), frame // 2 // BANDS, axis=0)
-    loudness = np.log(power @ gather)
-    loudness -= loudness.mean(axis=1, keepdims=True)
-    loudness /= np.linalg.norm(loudness, axis=1, keepdims=True) + _TINY
-    coupling = loudness.transpose(0, 2, 1) @ loudness
-    return np.log(power).mean(axis=1), coupling[:, *PAIRS]
+    # The first bin is left out last, since whole rows are worked on far more quickly.
+    power = _power(fft.rfft(frames * tukey(frame, share=1)))
+    loudness = np.log(_band_sums(frame) @ power.swapaxes(1, 2))
+    loudness -= loudness.mean(axis=-1, keepdims=True)
+    products = loudness @ loudness.swapaxes(1, 2)
+    sizes = np.sqrt(products.diagonal(axis1=1, axis2=2)) + _TINY
+    coupling = products / sizes[:, None] / sizes[..., None]
+    mean = np.full(power.shape[1], 1 / power.shape[1], np.float32)
+    return (mean @ np.log(power, out=power))[:, 1:], coupling[:, *PAIRS]
+
+
+@lru_cache(maxsize=4)
+def _band_sums(frame: int) -> FloatArray:
+    """(BANDS, bins): which bins of a frame's spectrum lie in each band."""
+    bands = np.repeat(np.eye(BANDS, dtype=np.float32), frame // 2 // BANDS, axis=1)
+    return np.pad(bands, [(0, 0), (1, 0)])
 
 
 def _orders(spectrum: FloatArray, step: float, rotation: Rotation) -> FloatArray:
@@ -140,7 +149,9 @@ def _orders(spectrum: FloatArray, step: float, rotation: Rotation) -> FloatArray
     fastest = rotation.rpm_range[1] / 60
     bins = min(int(1.2 * ORDER_EDGES[-1] * fastest / step) + 8, spectrum.shape[1])
     samples = fft.next_fast_len(2 * bins + 2, real=True)
-    low = fft.irfft(np.pad(spectrum[:, :bins], [(0, 0), (1, 0)]), samples)
+    padded = np.zeros((len(spectrum), samples // 2 + 1), spectrum.dtype)
+    padded[:, 1 : bins + 1] = spectrum[:, :bins]
+    low = fft.irfft(padded, samples)
     found = order_spectrum(
         low, sample_rate=samples * step, rotation=rotation, max_order=ORDER_EDGES[-1] + 1
     )
@@ -155,12 +166,18 @@ def _envelopes(spectrum: FloatArray, floor: FloatArray) -> FloatArray:
     count, bins = spectrum.shape
     width = bins // ENVELOPES
     gain = np.exp(uniform_filter1d(floor, max(3, floor.shape[1] // 64), axis=-1) / -2)
-    repeats = np.diff(np.linspace(0, bins, floor.shape[1] + 1).astype(int))
-    levelled = spectrum * np.repeat(gain, repeats, axis=1)
+    levelled = spectrum * gain.repeat(_repeats(bins, floor.shape[1]), axis=1)
     bands = levelled[:, : ENVELOPES * width].reshape(count, ENVELOPES, width)
-    envelopes = np.abs(fft.ifft(bands, fft.next_fast_len(width, real=True)))
-    relative: FloatArray = envelopes / (envelopes.mean(axis=-1, keepdims=True) + _TINY)
-    return relative
+    length = fft.next_fast_len(width, real=True)
+    envelopes: FloatArray = np.abs(fft.ifft(bands, length, overwrite_x=True))
+    envelopes /= envelopes.mean(axis=-1, keepdims=True) + _TINY
+    return envelopes
+
+
+@lru_cache(maxsize=4)
+def _repeats(bins: int, count: int) -> IntArray:
+    """The bins in each of `count` nearly equal stretches."""
+    return np.diff(np.linspace(0, bins, count + 1).astype(np.int64))
 
 
 def _rhythm(envelopes: FloatArray, step: float, rotation: Rotation) -> FloatArray:
@@ -177,8 +194,10 @@ def _rhythm(envelopes: FloatArray, step: float, rotation: Rotation) -> FloatArra
 def _on_grid(power: Spectrum, edges: FloatArray, beyond: float) -> FloatArray:
     """`power` between order `edges`, blurred a little for slip; `beyond` where it has ended."""
     places = edges / power.step + 0.5
-    missing = max(0, int(places[-1]) + 1 - power.values.shape[-1])
-    widths = [(0, 0)] * (power.values.ndim - 1) + [(0, missing)]
-    values = rebin(np.pad(power.values, widths, constant_values=beyond), places)
-    blurred: FloatArray = gaussian_filter1d(values, 0.6, axis=-1)
+    values = power.values
+    if (missing := int(places[-1]) + 1 - values.shape[-1]) > 0:
+        values = np.pad(
+            values, [(0, 0)] * (values.ndim - 1) + [(0, missing)], constant_values=beyond
+        )
+    blurred: FloatArray = correlate1d(rebin(values, places), _SLIP)
     return blurred

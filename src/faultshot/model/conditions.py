@@ -61,7 +61,7 @@ class Conditions:
         self.rpms = np.array([e.rpm or np.nan for e in examples])
 
     def fair_use(self, condition: str | None, rpm: float | None) -> FairUse:
-        near = np.isin(self.numbers, self.numbers[self.at(condition, rpm)])
+        near = (self.numbers[:, None] == self.numbers[self.at(condition, rpm)]).any(axis=1)
         having = self._labels(near)
         # A label with no known speed may have this one.
         lacking = ~having & self._labels(np.isfinite(self.rpms))
@@ -121,7 +121,8 @@ def speed_steps(speeds: Sequence[float | None], within: float = SAME_SPEED) -> l
 def nearest_in_speed(examples: Sequence[Example], rpm: float | None) -> list[Example]:
     """Those whose speed is nearest to `rpm`, or all where that is not known."""
     gaps = [abs(math.log(e.rpm / rpm)) if e.rpm and rpm else math.inf for e in examples]
-    return [e for e, gap in zip(examples, gaps, strict=True) if gap <= min(gaps) + SAME_SPEED]
+    widest = min(gaps, default=0) + SAME_SPEED
+    return [e for e, gap in zip(examples, gaps, strict=True) if gap <= widest]
 
 
 def numbered(keys: Sequence[Hashable]) -> IntArray:

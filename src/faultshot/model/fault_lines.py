@@ -6,6 +6,7 @@ another part and another machine. The labels' names play no role.
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -43,12 +44,12 @@ class LinePatterns:
             usual[label, part] = np.median(known) if len(known) else np.nan
         return cls(examples, label_numbers, usual, thresholds)
 
-    @property
+    @cached_property
     def known(self) -> BoolArray:
         """(labels,): whether the label's lines were looked for."""
         return np.asarray(np.isfinite(self.usual).any(axis=1))
 
-    @property
+    @cached_property
     def showing(self) -> BoolArray:
         """(labels,): whether the label's examples usually show sure lines."""
         return np.asarray((self.usual >= SURE).any(axis=1))
@@ -57,9 +58,9 @@ class LinePatterns:
         """(labels,): up to 1, how well `lines` fit each label's usual pattern."""
         strengths = _row(lines)
         absent, misfit = strengths <= self.thresholds.usual, self.thresholds.misfit
-        if_present = np.select([absent, strengths < SURE], [misfit, self.thresholds.faint], 1)
+        if_present = np.where(absent, misfit, np.where(strengths < SURE, self.thresholds.faint, 1))
         if_absent = np.where(strengths >= SURE, misfit, 1)
-        each = np.select([self.usual >= SURE, self.usual < SURE], [if_present, if_absent], 1)
+        each = np.where(self.usual >= SURE, if_present, np.where(self.usual < SURE, if_absent, 1))
         likelihoods: FloatArray = each.prod(axis=1)
         return likelihoods
 
@@ -69,7 +70,7 @@ class LinePatterns:
         gained = (strengths >= SURE) & (self.examples < SURE)
         lost = (strengths <= self.thresholds.usual) & (self.examples >= SURE) & _STEADY
         fitting = np.isfinite(self.examples).any(axis=1) & ~(gained | lost).any(axis=1)
-        return np.isin(np.arange(len(self.usual)), self.label_numbers[fitting]) | ~self.known
+        return (np.bincount(self.label_numbers, fitting) > 0) | ~self.known
 
     def ties(self) -> BoolArray:
         """(labels, labels): whether the lines cannot tell two labels apart."""

@@ -5,7 +5,6 @@ from dataclasses import dataclass, replace
 from typing import Protocol
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 
 from faultshot.arrays import FloatArray
 from faultshot.methods.base import Layout
@@ -89,9 +88,9 @@ class Frontend:
         if block.rotation and not layout.rpm:
             times = starts / layout.sample_rate
             rotations = [block.rotation.between(time, time + layout.seconds) for time in times]
-        windows = sliding_window_view(signal, layout.window, axis=-1)
+        windows = np.stack([signal[:, start : start + layout.window] for start in starts], axis=1)
         singles = np.stack(
-            [self.encoder.features(standardise(row[starts]), rotations) for row in windows], axis=1
+            [self.encoder.features(standardise(channel), rotations) for channel in windows], axis=1
         )
         if self.clip == 1:
             return Embedded(singles, singles[:0])

@@ -71,9 +71,8 @@ class Head:
     def joined(self, points: Sequence[FloatArray]) -> FloatArray:
         """(n, d), such that half the squared distance between two rows is the head's distance."""
         shares = np.sqrt(self.weights / self.weights.sum(), dtype=np.float32)
-        whole: FloatArray = np.hstack(
-            [share * part for share, part in zip(shares, points, strict=True)]
-        )
+        whole: FloatArray = np.concatenate(points, axis=-1)
+        whole *= shares.repeat([part.shape[-1] for part in points])
         whole[np.isnan(whole)] = 0
         return whole
 
@@ -180,6 +179,8 @@ def _distances(spaces: Mapping[str, Space], points: Sequence[FloatArray]) -> Flo
     """
     each = np.stack(list(map(Space.distances, spaces.values(), points)), axis=-1)
     known = np.isfinite(each)
+    if known.all():
+        return each
     counts = known.sum(axis=-1, keepdims=True)
     others = np.where(known, each, 0).sum(axis=-1, keepdims=True) / np.maximum(counts, 1)
     return np.where(known, each, np.where(counts > 0, others, 1))

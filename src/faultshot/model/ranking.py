@@ -4,19 +4,22 @@ Two questions are asked apart. Does the recording repeat an example? If not, whi
 on the conditions that the labels share?
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
 from faultshot.arrays import BoolArray, FloatArray
 from faultshot.indications import Fact
+from faultshot.methods.views import View
 from faultshot.model.conditions import SAME_LOAD
 from faultshot.model.head import Scores
 from faultshot.model.judgement import by_views
 from faultshot.model.likeness import Likeness
 from faultshot.model.novelty import FAMILIAR, novelty
 from faultshot.model.observation import Observation
-from faultshot.model.support import SupportSet
+from faultshot.model.support import Scope, SupportSet
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,9 +38,11 @@ class Ranking:
 def rank(support: SupportSet, observation: Observation, likeness: Likeness) -> Ranking:
     """A label that would win by its speed alone, or for lack of rivals, needs a repeat."""
     use = support.conditions.fair_use(observation.condition, observation.rpm)
-    ranking = _by_head(support, observation, likeness, use.compared)
+    scope, views = support.look(observation.embedded, observation.band)
+    by_head = partial(_by_head, support, observation, likeness, scope, views)
+    ranking = by_head(use.compared)
     if not use.compared.all() and likeness.change(support.examples) <= 1:
-        whole = _by_head(support, observation, likeness, np.ones_like(use.compared))
+        whole = by_head(np.ones_like(use.compared))
         if likeness.change(support.of(whole.scores.best)) <= 1:
             return _unless_contradicted(support, whole, ranking)
 
@@ -84,21 +89,23 @@ def _lacks_rivals(support: SupportSet, observation: Observation, label: int) -> 
 
 
 def _by_head(
-    support: SupportSet, observation: Observation, likeness: Likeness, compared: BoolArray
+    support: SupportSet,
+    observation: Observation,
+    likeness: Likeness,
+    scope: Scope,
+    views: Sequence[View],
+    compared: BoolArray,
 ) -> Ranking:
-    scope, views = support.look(observation.embedded, observation.band)
     left_out = frozenset(np.flatnonzero(~compared).tolist())
     same_speed = bool(
         support.conditions.at(observation.condition, observation.rpm, SAME_LOAD)[compared].all()
     )
     fitted = support.fitted(replace(scope, left_out=left_out, same_speed=same_speed))
     points = fitted.head.place(views)
-    point = fitted.head.joined([rows.mean(axis=0) for rows in points])
-    distances = np.square(fitted.points - point).sum(axis=1) / 2
     speed = support.conditions.novelty_of(observation.condition, observation.rpm, compared)
     scores = fitted.head.score(points, speed if views[0].is_curve else None)
     is_novel = speed.enrolled and scores.novelty >= FAMILIAR
     if is_novel and likeness.change(support.of(scores.best)) <= 1:
         # The narrow limit is a guess where an example has one window. A repeat shows it wrong.
         scores = fitted.head.score(points)
-    return Ranking(scores, None, compared, distances)
+    return Ranking(scores, None, compared, fitted.distances(points))

@@ -7,7 +7,7 @@ import numpy as np
 from faultshot.arrays import FloatArray
 from faultshot.methods.spectral_features import USABLE_BAND, blurs, part_sizes
 from faultshot.model.frontend import Embedded
-from faultshot.signals.spectra import rebin
+from faultshot.signals.spectra import rebin_evenly
 
 BINS = 256
 """From 0 Hz to half the sample rate."""
@@ -32,7 +32,7 @@ class Resonances:
 
     def _floor(self, embedded: Embedded) -> FloatArray:
         floor = embedded.windows[..., : part_sizes(self._window)["floor"]].mean(axis=0)
-        return rebin(floor, np.linspace(0, floor.shape[-1], BINS + 1))
+        return rebin_evenly(floor, BINS)
 
 
 def _curves(floors: FloatArray, band: float) -> FloatArray:

@@ -13,6 +13,7 @@ MOST_RESIDUALS = 256
 """Rows from which the variation within labels is learned. The cost grows with their cube."""
 
 _TINY = 1e-12
+_FEW_ROWS = 8
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,20 +37,22 @@ class Space:
         """(n, d) to points (n, d)."""
         points = _shrink((rows - self.centre) * self.gain, self.basis)
         if self.on_sphere:
-            points /= np.linalg.norm(points, axis=1, keepdims=True) + np.float32(_TINY)
+            points /= np.sqrt(np.vecdot(points, points))[:, None] + _TINY
         return points
 
     def distances(self, points: FloatArray) -> FloatArray:
         """(n, labels): half the squared distance, which on the sphere is 1 less the cosine."""
         if self.on_sphere:
-            distances = 1 - (points @ self.prototypes.T).astype(np.float64)
+            distances = 1 - _products(points, self.prototypes).astype(np.float64)
         else:
             points, prototypes = points.astype(np.float64), self.prototypes.astype(np.float64)
             lengths = (points**2).sum(axis=1)[:, None] + (prototypes**2).sum(axis=1)
             distances = lengths / 2 - points @ prototypes.T
         if self.groups is not None and self.members is not None:
-            nearest = ((1 - points @ self.groups.T)[:, None] + self.members).min(axis=-1)
-            distances = (1 - self.nearest_share) * distances + self.nearest_share * nearest
+            nearest = np.minimum.reduce(
+                (1 - _products(points, self.groups))[:, None] + self.members, 2
+            )
+            distances += self.nearest_share * (nearest - distances)
         clipped: FloatArray = np.maximum(distances, 0)
         return clipped
 
@@ -110,8 +113,14 @@ def _embedding_basis(residuals: FloatArray, ridge: float) -> FloatArray:
 
 
 def _shrink(points: FloatArray, basis: FloatArray) -> FloatArray:
-    shrunk: FloatArray = points - points @ basis.T @ basis
+    shrunk: FloatArray = points - _products(_products(points, basis), basis.T)
     return shrunk
+
+
+def _products(points: FloatArray, rows: FloatArray) -> FloatArray:
+    """`points @ rows.T`. That copies `rows` first, which does not pay for one recording."""
+    products: FloatArray = np.matvec(rows, points) if len(points) < _FEW_ROWS else points @ rows.T
+    return products
 
 
 def _energy(points: FloatArray) -> float:

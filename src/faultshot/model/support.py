@@ -47,6 +47,16 @@ class Fitted:
     points: FloatArray
     """(examples, d)."""
 
+    def distances(self, points: Sequence[FloatArray]) -> FloatArray:
+        """(examples,): the head's distance to each, from the mean of a recording's points."""
+        point = self.head.joined(points).mean(axis=0)
+        halves: FloatArray = (self._squares + point @ point) / 2 - self.points @ point
+        return np.maximum(halves, 0)
+
+    @cached_property
+    def _squares(self) -> FloatArray:
+        return np.asarray(np.vecdot(self.points, self.points))
+
 
 class SupportSet:
     """Examples that do not change. They are ordered by content, so their order decides nothing."""

@@ -20,8 +20,7 @@ def to_float32(values: NDArray[Any]) -> tuple[FloatArray, list[int]]:
         signal = np.ascontiguousarray(values, dtype=np.float32)
         powers = [0] * len(values)
         for index, row in enumerate(values):
-            low, high = _range(signal[index])
-            if _is_plain(low, high) and np.isfinite(signal[index]).all():
+            if _is_plain(float(signal[index].min()), float(signal[index].max())):
                 continue
             low, high = _range(row)
             if _is_plain(low, high):

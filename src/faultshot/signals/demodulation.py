@@ -49,6 +49,7 @@ KNOCK_HEIGHT, KNOCK_SLOTS = 4, 64
 """A knock lifts an envelope to this many times its mean, which noise does in one sample of 300,000.
 Knocks are told apart if one of this many equal parts of the block lies between them."""
 _FADE = 32  # Samples faded at each end, so that the step between the ends is no impact.
+_RISE = np.sin(np.linspace(0, np.pi / 2, _FADE, dtype=np.float32)) ** 2
 
 
 @dataclass(frozen=True, eq=False)
@@ -101,10 +102,9 @@ def analyse(signal: FloatArray, *, sample_rate: float, shaft_hz: float | None = 
     centred = signal[:, :length] - signal[:, :length].mean(axis=1, keepdims=True)
     # At a peak of 1, all that follows stays within the range of float32 at any gain.
     gain = np.maximum(centred.max(axis=1), -centred.min(axis=1)).clip(1e-30)[:, None]
-    scaled = np.divide(centred, gain, dtype=np.float32)
-    rise = np.sin(np.linspace(0, np.pi / 2, _FADE, dtype=np.float32)) ** 2
-    scaled[:, :_FADE] *= rise
-    scaled[:, -_FADE:] *= rise[::-1]
+    scaled = np.divide(centred, gain, out=centred).astype(np.float32, copy=False)
+    scaled[:, :_FADE] *= _RISE
+    scaled[:, -_FADE:] *= _RISE[::-1]
     plain = long_rfft(scaled)
 
     # A Hann window in time is a sum of three neighbouring bins.
@@ -116,7 +116,7 @@ def analyse(signal: FloatArray, *, sample_rate: float, shaft_hz: float | None = 
     width = round(max(4 * shaft_hz / step, 48))
     floor = noise_floor(sizes, width=width)
     # A Hann window that is 4 at its top multiplies the amplitude of noise by the root of 6.
-    white_floor = np.maximum(floor, floor.max(axis=1, keepdims=True) / MOST_GAIN)
+    white_floor = floor.clip(floor.max(axis=1, keepdims=True) / MOST_GAIN, np.inf)
     white_floor *= np.float32(TONE_LIMIT / 6**0.5)
     white = plain * np.reciprocal(
         np.maximum(white_floor, np.abs(plain), out=white_floor), out=white_floor
@@ -126,7 +126,7 @@ def analyse(signal: FloatArray, *, sample_rate: float, shaft_hz: float | None = 
     sizes *= factor
     floor *= factor
     amplitudes = Spectrum(_axis(sizes.shape[1], step), sizes)
-    np.maximum(floor, np.finfo(np.float32).tiny, out=floor)
+    floor.clip(np.finfo(np.float32).tiny, np.inf, out=floor)
     grid = _Grid.of(plain.shape[1], step, shaft_hz)
     bands, envelopes = _demodulate(plain, white, gain[:, 0] / length, grid)
     matched = matched_envelopes(
@@ -138,8 +138,8 @@ def analyse(signal: FloatArray, *, sample_rate: float, shaft_hz: float | None = 
     width = round(max(2 * shaft_hz / both.step, 40))
     envelope_floor = noise_floor(both.values, width=width, quantile=0.35) * np.float32(1.27)
     # A line under 0.2% deep is rounding in a signal without noise.
-    lines = find_lines(both, np.maximum(envelope_floor, 0.0007), most=MOST_ENVELOPE_LINES)
-    matched_lines = lines[lines.row >= count]
+    lines = find_lines(both, envelope_floor.clip(0.0007, np.inf), most=MOST_ENVELOPE_LINES)
+    matched_lines, white_envelopes = lines[lines.row >= count], envelopes[bands.whitened]
     tones = find_lines(amplitudes, floor, most=MOST_TONES)
     return Spectra(
         amplitudes,
@@ -148,8 +148,8 @@ def analyse(signal: FloatArray, *, sample_rate: float, shaft_hz: float | None = 
         bands,
         Spectrum(both.axis, both.values[:count]),
         lines[lines.row < count],
-        _echoes(envelopes[bands.whitened], int(grid.top) + 1, step, shaft_hz),
-        _count_knocks(envelopes[bands.whitened]),
+        _echoes(white_envelopes, int(grid.top) + 1, step, shaft_hz),
+        _count_knocks(white_envelopes),
         replace(matched_lines, row=matched_lines.row - count),
         phases=phases_of(tones, hann, step),
     )
@@ -180,8 +180,8 @@ class _Grid:
     def spectra(self, envelopes: FloatArray) -> Spectrum:
         segments = max(1, round(self.shaft_hz / self.step / SEGMENT_TURNS))
         segment = fft.prev_fast_len(self.samples // segments, real=True)
-        whole = amplitude_spectrum(envelopes, sample_rate=self.samples * self.step, segment=segment)
-        return whole.up_to(self.top * self.step)
+        rate, top = self.samples * self.step, self.top * self.step
+        return amplitude_spectrum(envelopes, sample_rate=rate, segment=segment, top=top)
 
 
 @lru_cache(maxsize=2)
@@ -196,7 +196,7 @@ def _echoes(envelopes: FloatArray, bins: int, step: float, shaft_hz: float) -> S
     """The autocorrelation of (bands, samples), from their first `bins` bins of `step` Hz."""
     samples = envelopes.shape[1]
     taper = tukey(samples, share=ECHO_TAPER)
-    spectrum = transform_rows(fft.rfft, (envelopes - np.float32(1)) * taper, samples)
+    spectrum = transform_rows(fft.rfft, envelopes - np.float32(1), samples, taper)
     power = np.square(np.abs(spectrum[:, :bins])) / (samples * (taper @ taper))
     width = max(16, round(0.15 * shaft_hz / step))
     power = np.minimum(power, LINE_LIMIT * noise_floor(power, width=width))
@@ -230,8 +230,8 @@ def _demodulate(
         pieces = source[:, first : first + count * width].reshape(channels * count, width)
         shares, mean = _envelopes(pieces, grid.samples, peaks=peaks)
         envelopes.append(shares)
-        channel = np.repeat(np.arange(channels), count)
-        low = (first + width * np.tile(np.arange(count), channels)) * step
+        channel, number = np.divmod(np.arange(channels * count), count)
+        low = (first + width * number) * step
         level = 2 * mean * gain[channel] * (source is plain)
         rows.append((channel, low, low + width * step, np.full(len(low), source is white), level))
     return Bands(*map(np.concatenate, zip(*rows, strict=True))), np.concatenate(envelopes)
@@ -249,6 +249,9 @@ def _envelopes(pieces: FloatArray, samples: int, *, peaks: int) -> tuple[FloatAr
     length = samples * peaks * pooled
     fine = np.abs(transform_rows(fft.ifft, pieces, length))
     parts = fine.reshape(len(fine), -1, pooled) @ np.full(pooled, length / pooled, np.float32)
-    steps = parts.reshape(len(fine), samples, peaks).max(axis=2) if peaks > 1 else parts
-    mean = steps.mean(axis=1, keepdims=True)
-    return steps / np.where(mean > 0, mean, 1), parts.mean(axis=1)
+    level = mean = parts.mean(axis=1)
+    if peaks > 1:
+        parts = parts.reshape(len(fine), samples, peaks).max(axis=2)
+        mean = parts.mean(axis=1)
+    parts /= np.where(mean > 0, mean, 1)[:, None]
+    return parts, level

@@ -15,6 +15,7 @@ CLEAR = 5
 WANDER = 0.001
 """The share by which a steady shaft's speed wanders. Peaks closer than this are one line."""
 MAINS_HZ = (50, 60)
+_NEIGHBOURS = np.array([[-1], [0], [1]])
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,7 +46,7 @@ class Lines:
 
     def at(self, hz: FloatArray | float, *, within: float = WANDER) -> BoolArray:
         """(lines, targets): which lines lie at which frequencies, known to the share `within`."""
-        targets = np.ravel(hz)
+        targets = np.asarray(hz).ravel()
         near: BoolArray = (
             np.abs(self.hz[:, None] - targets) <= self.error[:, None] + within * targets
         )
@@ -59,10 +60,10 @@ class Lines:
         The last three broadcast against one another, and give the result its shape.
         """
         # In one long axis, each row begins beyond all the frequencies of the one before it.
-        stride = 2 * float(np.max(hz + reach, initial=self.hz.max(initial=1)))
+        stride = 2 * float((hz + reach).max(initial=self.hz.max(initial=1)))
         places, targets = self.row * stride + self.hz, rows * stride + hz
-        totals = np.append(0, np.cumsum(values))
-        first, last = (np.searchsorted(places, targets + side * reach) for side in (-1, 1))
+        totals = np.concatenate([[0], values.cumsum()])
+        first, last = places.searchsorted(targets - reach), places.searchsorted(targets + reach)
         sums: FloatArray = np.maximum(totals[last] - totals[first], 0)
         return sums
 
@@ -98,35 +99,37 @@ def find_lines(spectra: Spectrum, floor: FloatArray, *, most: int) -> Lines:
 
     `floor` is the median amplitude of the noise at each bin.
     """
-    values, bins = spectra.values, spectra.values.shape[1]
-    row, place = np.divmod(np.flatnonzero(values > FAINTEST * floor), bins)
-    # The window's lobe around zero is no line.
-    inside = (place >= 2) & (place < bins - 1)
-    row, place = row[inside], place[inside]
-    left, top, right = (values[row, place + step].astype(np.float64) for step in (-1, 0, 1))
-    peak = (top > left) & (top >= right)
-    row, place, left, top, right = (part[peak] for part in (row, place, left, top, right))
+    values, bins = spectra.values.ravel(), spectra.values.shape[1]
+    high = spectra.values > FAINTEST * floor
+    high[:, :2] = high[:, -1] = False  # The window's lobe around zero is no line.
+    (index,) = high.ravel().nonzero()
+    top = values[index]
+    index = index[(top > values[index - 1]) & (top >= values[index + 1])]
+    left, top, right = values[index + _NEIGHBOURS].astype(np.float64)
+    row, place = np.divmod(index, bins)
     # For a Hann window, the neighbours give the exact place and height of a sine.
-    shift = np.clip(2 * (right - left) / (left + 2 * top + right), -0.5, 0.5)
+    shift = (2 * (right - left) / (left + 2 * top + right)).clip(-0.5, 0.5)
     hz = spectra.axis[0] + (place + shift) * spectra.step
     height = top * (1 - shift**2) / np.sinc(shift)
     prominence = height / floor[row, place]
 
     # A wandering speed splits a line into several peaks. The tallest takes the power of the rest.
     for _ in range(3):
-        close = (np.diff(row) == 0) & (np.diff(hz) < WANDER * hz[1:])
+        close = (row[1:] == row[:-1]) & (hz[1:] - hz[:-1] < WANDER * hz[1:])
         if not close.any():
             break
-        before = np.append(0, np.where(close, height[:-1], 0))
-        after = np.append(np.where(close, height[1:], 0), 0)
+        before, after = np.zeros((2, len(hz)))
+        before[1:], after[:-1] = close * height[:-1], close * height[1:]
         lower = height < np.maximum(before, after)
         tallest = np.arange(len(hz)) + lower * np.where(after > before, 1, -1)
         for _ in range(4):
             tallest = tallest[tallest]
         height = np.sqrt(np.bincount(tallest, height**2, len(hz)))
-        row, hz, height, prominence = (part[~lower] for part in (row, hz, height, prominence))
+        kept = ~lower
+        row, hz, height, prominence = row[kept], hz[kept], height[kept], prominence[kept]
 
-    ranked = np.lexsort((-prominence, row))
-    rank = np.arange(len(row)) - np.searchsorted(row, row)
-    error = spectra.step * (0.1 + 1.2 / prominence)
-    return Lines(row, hz, error, height, prominence)[np.sort(ranked[rank < most])]
+    lines = Lines(row, hz, spectra.step * (0.1 + 1.2 / prominence), height, prominence)
+    is_among_most = np.arange(len(row)) - row.searchsorted(row) < most
+    if is_among_most.all():
+        return lines
+    return lines[np.sort(np.lexsort((-prominence, row))[is_among_most])]

@@ -2,11 +2,12 @@
 
 import math
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import lru_cache, partial
+from typing import NamedTuple
 
 import numpy as np
 
-from faultshot.arrays import FloatArray
+from faultshot.arrays import FloatArray, IntArray
 from faultshot.signals import fft
 from faultshot.signals.angular import resample_by_angle
 from faultshot.signals.fourier import transform_rows
@@ -32,31 +33,39 @@ class Spectrum:
 
     def up_to(self, top: float) -> "Spectrum":
         """The bins at or below `top`."""
-        bins = int(np.searchsorted(self.axis, top, side="right"))
+        bins = int(self.axis.searchsorted(top, side="right"))
         return Spectrum(self.axis[:bins], self.values[..., :bins])
 
 
 def amplitude_spectrum(
-    signal: FloatArray, *, sample_rate: float, segment: int | None = None, padding: int = 1
+    signal: FloatArray,
+    *,
+    sample_rate: float,
+    segment: int | None = None,
+    padding: int = 1,
+    top: float = math.inf,
 ) -> Spectrum:
-    """Spectrum in Hz of (..., samples), with the mean removed and a Hann window.
+    """Spectrum in Hz of (..., samples) up to `top`, with the mean removed and a Hann window.
 
     Power is averaged over segments of `segment` samples that overlap by at least half; by default
     the whole signal is one segment. `padding` makes the bins that many times closer.
     """
-    samples = signal.shape[-1]
+    samples, pieces = signal.shape[-1], signal[None]
     segment = min(segment or samples, samples)
-    starts = np.linspace(0, samples - segment, math.ceil(2 * (samples - segment) / segment) + 1)
-    pieces = np.stack([signal[..., start : start + segment] for start in starts.astype(int)])
+    if segment < samples:
+        starts = np.linspace(0, samples - segment, math.ceil(2 * (samples - segment) / segment) + 1)
+        pieces = np.stack([signal[..., start : start + segment] for start in starts.astype(int)])
     pieces = (pieces - pieces.mean(axis=-1, keepdims=True)).astype(np.float32, copy=False)
-    pieces *= _hann(segment)
     length = fft.next_fast_len(max(2, segment * padding), real=True)
-    heights = np.abs(transform_rows(fft.rfft, pieces, length))
+    axis = np.arange(length // 2 + 1.0) * (1 / (length * (1 / sample_rate)))
+    axis = axis[: axis.searchsorted(top, side="right")]
+    spectra = transform_rows(partial(fft.rfft, norm="forward"), pieces, length, _hann(segment))
+    heights = np.abs(spectra[..., : len(axis)])
+    heights *= length
     if len(heights) == 1:
-        values = heights[0]
-    else:
-        values = np.sqrt(np.square(heights, dtype=np.float64).mean(axis=0)).astype(np.float32)
-    return Spectrum(fft.rfftfreq(length, 1 / sample_rate), values)
+        return Spectrum(axis, heights[0])
+    power = np.square(heights, dtype=np.float64).mean(axis=0)
+    return Spectrum(axis, np.sqrt(power).astype(np.float32))
 
 
 @lru_cache(maxsize=4)
@@ -89,20 +98,45 @@ def order_spectrum(
         )
     segment = round(turns * samples_per_turn) if turns else None
     return amplitude_spectrum(
-        tracked, sample_rate=samples_per_turn, segment=segment, padding=padding
-    ).up_to(max_order)
+        tracked, sample_rate=samples_per_turn, segment=segment, padding=padding, top=max_order
+    )
 
 
 def rebin(values: FloatArray, edges: FloatArray) -> FloatArray:
     """Means of (..., bins) between rising `edges`, which count bins and may be fractional."""
-    bins = values.shape[-1]
-    index = np.minimum(edges.astype(np.int64), bins - 1)
-    # Summing each stretch apart keeps quiet bins exact beside loud ones, as a running sum cannot.
-    whole = np.add.reduceat(values, index, axis=-1)[..., :-1] * (np.diff(index) > 0)
-    part = values[..., index] * (edges - index).astype(np.float32)
-    widths = np.maximum(np.diff(edges), 1e-6).astype(np.float32)
-    means: FloatArray = (whole + np.diff(part, axis=-1)) / widths
-    return means
+    return _Cells.of(values.shape[-1], edges).means(values)
+
+
+def rebin_evenly(values: FloatArray, count: int) -> FloatArray:
+    """Means of (..., bins) in `count` equal stretches."""
+    return _even_cells(values.shape[-1], count).means(values)
+
+
+class _Cells(NamedTuple):
+    """Stretches of bins, whose edges lie the shares `into` the bins `first`."""
+
+    first: IntArray
+    into: FloatArray
+    widths: FloatArray
+
+    @classmethod
+    def of(cls, bins: int, edges: FloatArray) -> "_Cells":
+        first = np.minimum(edges.astype(np.int64), bins - 1)
+        widths = np.maximum(edges[1:] - edges[:-1], 1e-6)
+        return cls(first, (edges - first).astype(np.float32), widths.astype(np.float32))
+
+    def means(self, values: FloatArray) -> FloatArray:
+        first = self.first
+        # Summing each stretch apart keeps quiet bins exact beside loud ones. A running sum cannot.
+        whole = np.add.reduceat(values, first, axis=-1)[..., :-1] * (first[1:] > first[:-1])
+        part = values.take(first, axis=-1) * self.into
+        means: FloatArray = (whole + (part[..., 1:] - part[..., :-1])) / self.widths
+        return means
+
+
+@lru_cache(maxsize=16)
+def _even_cells(bins: int, count: int) -> _Cells:
+    return _Cells.of(bins, np.linspace(0, bins, count + 1))
 
 
 def noise_floor(values: FloatArray, *, width: int, quantile: float = 0.5) -> FloatArray:
@@ -120,11 +154,11 @@ def noise_floor(values: FloatArray, *, width: int, quantile: float = 0.5) -> Flo
     levels = np.partition(windows, rank, axis=-1)[..., rank]
     levels = np.maximum(levels, np.finfo(values.dtype).tiny)
     floor = np.empty_like(values)
-    share = np.arange(2 * half, dtype=values.dtype) / (2 * half)
-    between = np.diff(levels)[..., None] * share
-    between += levels[..., :-1, None]
     end = half + (count - 1) * 2 * half
+    between = floor[..., half:end].reshape(*values.shape[:-1], count - 1, 2 * half)
+    share = np.arange(2 * half, dtype=values.dtype) / (2 * half)
+    np.multiply((levels[..., 1:] - levels[..., :-1])[..., None], share, out=between)
+    between += levels[..., :-1, None]
     floor[..., :half] = levels[..., :1]
-    floor[..., half:end] = between.reshape(*values.shape[:-1], -1)
     floor[..., end:] = levels[..., -1:]
     return floor

@@ -14,7 +14,7 @@ def standardise(signal: FloatArray) -> FloatArray:
     peak = np.maximum(centred.max(axis=-1, keepdims=True), -centred.min(axis=-1, keepdims=True))
     centred /= np.where(peak > 0, peak, 1)
     scaled: FloatArray = centred.astype(np.float32, copy=False)
-    deviation = np.sqrt(np.square(scaled).mean(axis=-1, keepdims=True))
+    deviation = np.sqrt(np.vecdot(scaled, scaled)[..., None] / scaled.shape[-1])
     scaled /= np.where(deviation > 0, deviation, 1)
     return scaled
 

@@ -113,10 +113,10 @@ def format_of(path: Path) -> Format:
     return kind
 
 
-def tail_of(path: Path) -> bytes:
+def tail_of(path: Path, size: int = _TAIL_BYTES) -> bytes:
     """The end of a file, where a ZIP archive lists its members."""
     with path.open("rb") as file:
-        file.seek(max(0, path.stat().st_size - _TAIL_BYTES))
+        file.seek(max(0, path.stat().st_size - size))
         return file.read()
 
 

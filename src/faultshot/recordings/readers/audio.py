@@ -29,11 +29,15 @@ def read(path: Path, stack: ExitStack) -> Contents:
     sound = _open(path, stack)
     gains, unit = _calibration(path, sound.channels)
     dtype = "float32" if sound.subtype in _EXACT_IN_FLOAT32 else "float64"
+    if sound.subtype == "PCM_16":  # NumPy scales these four times as quickly as libsndfile.
+        dtype = "int16"
 
     def fetch(part: slice) -> NDArray[Any]:
         if sound.tell() != part.start:
             sound.seek(part.start)
         samples: NDArray[Any] = sound.read(part.stop - part.start, dtype, always_2d=True)
+        if dtype == "int16":
+            samples = samples * np.float32(2**-15)
         return samples * gains if unit else samples
 
     problems = []
@@ -75,7 +79,7 @@ def _calibration(path: Path, channels: int) -> tuple[NDArray[Any], str | None]:
     for one m/s², or for one volt. The chunk stands before the samples or after them.
     """
     with path.open("rb") as file:
-        ends = file.read(_HEADER_BYTES) + tail_of(path)[-_TRAILING_TAGS:]
+        ends = file.read(_HEADER_BYTES) + tail_of(path, _TRAILING_TAGS)
     for pattern, unit in _CALIBRATIONS:
         found = re.search(rb"(?s)CAL1.{4}[ -~\0]{,40}?" + pattern + rb"\d{6}(?!\d)", ends)
         if found and channels <= 2 and all(counts := [*map(int, found.groups())][:channels]):

@@ -58,7 +58,8 @@ class Traces:
             sample_rate=samples / self.turns,
             segment=round(samples * min(1, _SEGMENT_TURNS / self.turns)),
             padding=2,
-        ).up_to(self.top_order)
+            top=self.top_order,
+        )
         floor = noise_floor(spectrum.values, width=max(48, round(0.6 / spectrum.step)))
         prominence = spectrum.values / floor.clip(1e-9)
         apart = max(8, round(_LINES_APART / spectrum.step))
