@@ -312,7 +312,7 @@ def spectrum_edges(sample_rate: float, seconds: float) -> FloatArray:
 def bin_borders(bins: int, width: float) -> IntArray:
     """The first bin of each stretch that is the share `width` wide, from 1, and then `bins`."""
     rising = np.exp(np.arange(0, np.log(bins), width)).astype(np.int64)
-    return np.unique(np.append(rising, bins))
+    return np.array(sorted({*rising.tolist(), bins}))
 
 
 def _moments(signal: FloatArray) -> tuple[float, float, float]:

@@ -48,9 +48,9 @@ def with_flags(message: str) -> str:
 @cache
 def _flags() -> dict[str, str]:
     """The flag of every option of every command, by the name of its setting."""
-    from faultshot.cli import app
+    from faultshot.cli.program import app_of
 
-    group: Any = typer.main.get_command(app)
+    group: Any = typer.main.get_command(app_of())
     flags = [flag for one in group.commands.values() for p in one.params for flag in p.opts]
     named = {flag[2:].replace("-", "_"): flag for flag in flags if flag.startswith("--")}
     return named | {"methods": "--method", "settings": "--set"}
@@ -100,8 +100,8 @@ def show_rows(headings: Sequence[str], rows: Sequence[Sequence[Text]]) -> None:
 
 
 def _results_console() -> Console:
-    console = Console()
-    return console if console.is_terminal else Console(width=UNBOUNDED)
+    console = Console(emoji=False)
+    return console if console.is_terminal else Console(emoji=False, width=UNBOUNDED)
 
 
 def table(*columns: str) -> Table:

@@ -18,6 +18,7 @@ from faultshot.comparison.features import (
 )
 from faultshot.comparison.reference import Reference
 from faultshot.signals.demodulation import LOWEST_ORDER, USUAL_SHAFT_HZ
+from faultshot.signals.filters import median
 from faultshot.signals.lines import CLEAR
 from faultshot.signals.spectra import SAMPLES_A_PERIOD
 
@@ -98,7 +99,7 @@ def compare(
     step = reference.speed_rise(features)
     rises, gain = features.levels - reference.centre, 0.0
     if any_gain and (known := rises[:BANDS][np.isfinite(rises[:BANDS])]).size:
-        gain = float(np.median(known))
+        gain = float(median(known))
         rises -= gain
     rises = np.where(rises > 0, (rises - max(step, 0)).clip(0), (rises - min(step, 0)).clip(max=0))
     if reference.has_condition_of(features):

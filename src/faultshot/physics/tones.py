@@ -256,7 +256,7 @@ def explain_tones(summary: Summary, thresholds: Thresholds = THRESHOLDS, /) -> E
     sources, places = sources_of(summary, lines, shaft_hz, error, thresholds)
     orders = lines.hz / shaft_hz if shaft_hz else 0 * lines.hz
     channels = []
-    for row in np.unique(lines.row).tolist():
+    for row in sorted(set(lines.row.tolist())):
         here = lines.row == row
         channels.append((Tones(row, lines.hz, orders, sizes, shares)[here], places[here]))
     return ExplainedTones(summary, overall, thresholds, channels, sources)

@@ -49,20 +49,19 @@ _MONTH_NAME = (
     r"|sep(?:t|tember)?|oct(?:ober)?|nov(?:ember)?|dec(?:ember)?)(?![a-z])"
 )
 """In a file's name only English months count, so that `mari` or `setup` makes no date."""
-_IN_NAME = re.compile(
-    rf"(?<!\d)(?P<date>{_YEAR}([-_. ]?)[01]\d\2[0-3]\d|\d\d?([-_.])\d\d?\3{_YEAR}"
+# These two are slow to compile, and most commands never need them.
+_IN_NAME = (
+    rf"(?i)(?<!\d)(?P<date>{_YEAR}([-_. ]?)[01]\d\2[0-3]\d|\d\d?([-_.])\d\d?\3{_YEAR}"
     rf"|{_YEAR}([-.])\d\d?\4\d\d?|{_YEAR}[年년] ?\d\d?[月월] ?\d\d?[日일号]?"
     rf"|(?<![a-z])\d\d?([-_. ]?){_MONTH_NAME}\5{_YEAR}|{_MONTH_NAME}[-_. ]?\d\d?,?[-_. ]{_YEAR}"
     rf"|{_YEAR}[-_. ]?{_MONTH_NAME}[-_. ]?\d\d?)"
     r"(?:[-_. T]{0,3}(?P<hour>[01]\d|2[0-3])[-_.:h]?(?P<minute>[0-5]\d)"
     r"(?:[-_.:m]?(?P<second>[0-5]\d)(?:\d{3}){0,2})?(?![-_ ]?(?:rpm|k?hz))"
-    r"(?P<half>[-_ ]?[ap]m(?![a-z]))?(?P<utc>(?-i:Z)(?![a-z])|[-_ ]?utc(?![-+a-z]))?)?(?!\d)",
-    re.IGNORECASE,
+    r"(?P<half>[-_ ]?[ap]m(?![a-z]))?(?P<utc>(?-i:Z)(?![a-z])|[-_ ]?utc(?![-+a-z]))?)?(?!\d)"
 )
-_MONTH_IN_NAME = re.compile(
-    rf"(?<!\d)(?:20[1-3]\d(?:-[01]\d(?![-_.]\d)|[年년] ?\d\d?[月월]|[-_. ]?{_MONTH_NAME})"
-    rf"|{_MONTH_NAME}[-_. ]?20[1-3]\d)(?!\d| ?rpm| ?hz)",
-    re.IGNORECASE,
+_MONTH_IN_NAME = (
+    rf"(?i)(?<!\d)(?:20[1-3]\d(?:-[01]\d(?![-_.]\d)|[年년] ?\d\d?[月월]|[-_. ]?{_MONTH_NAME})"
+    rf"|{_MONTH_NAME}[-_. ]?20[1-3]\d)(?!\d| ?rpm| ?hz)"
 )
 """A month with no day, as monthly rounds are named. Few years count: 2000-01 may be a speed."""
 _NO_DATE = "is not a date. Write it as 2025-03-14 09:30"
@@ -140,11 +139,11 @@ def is_whole_date(name: str) -> bool:
 
 def is_month_alone(name: str) -> bool:
     """Whether a name is a month with no day, such as `2025-03`."""
-    return bool(_MONTH_IN_NAME.fullmatch(name))
+    return bool(re.fullmatch(_MONTH_IN_NAME, name))
 
 
 def find_date(name: str) -> DateInName | None:
-    for match in _IN_NAME.finditer(name):
+    for match in re.finditer(_IN_NAME, name):
         text = re.sub(r"^(\d{4})(\d\d)", r"\1-\2-", match["date"]).replace("_", "-")
         if match["hour"]:
             half = (match["half"] or "")[-2:]
@@ -153,7 +152,7 @@ def find_date(name: str) -> DateInName | None:
             text += " utc"
         if is_time(text):
             return DateInName(text, *match.span())
-    if month := _MONTH_IN_NAME.search(name):
+    if month := re.search(_MONTH_IN_NAME, name):
         text = month[0].replace("_", " ")
         text = f"{text} 1" if text[0].isdecimal() else f"1 {text}"
         if is_time(text):

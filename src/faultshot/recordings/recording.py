@@ -242,7 +242,7 @@ def _numbers(name: str, given: Any, channels: object = ()) -> NDArray[Any]:
     """`given` as (channels, samples), in its own type."""
     try:
         values = np.asarray(given)
-        if values.dtype == object or np.ma.is_masked(given):
+        if values.dtype == object or (hasattr(given, "mask") and np.ma.is_masked(given)):
             values = np.ma.filled(np.ma.asarray(given, np.float64), np.nan)
     except (TypeError, ValueError):
         raise InputError(f"`{name}` must be numbers, in rows of one length.") from None

@@ -1,4 +1,4 @@
-"""Windows that slide along the last axis, for diagnoses that should not wait for SciPy's import."""
+"""Medians and sliding windows along the last axis, which need no slow import."""
 
 from typing import Any, Literal
 
@@ -30,6 +30,13 @@ def smoothed(rows: FloatArray, weights: FloatArray) -> FloatArray:
     """(rows, places) convolved with an odd number of `weights`, mirrored beyond the ends."""
     extended = _extended(rows, len(weights) // 2, "symmetric")
     return np.array([np.convolve(row, weights, "valid") for row in extended], rows.dtype)
+
+
+def median(rows: FloatArray) -> FloatArray:
+    """Of each row of finite numbers. On short rows, `np.median` takes five times as long."""
+    ordered, count = np.sort(rows), rows.shape[-1]
+    middle: FloatArray = (ordered[..., (count - 1) // 2] + ordered[..., count // 2]) / 2
+    return middle
 
 
 def _extended(

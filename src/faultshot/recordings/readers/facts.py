@@ -57,11 +57,11 @@ _KEYS = {
     r"|(?:uhr)?zeit)?(?:utc)?(?<=.)|t0|日期|时间",
 }
 """The names of each kind of property, in lower case and without spaces or punctuation."""
-_KEY = re.compile(
+_KEY = (
     "(?:" + "|".join(f"(?P<{kind}>{names})" for kind, names in _KEYS.items()) + ")"
     r"(?:in)?(?P<suffix>k?hz|[mun]?s|sec|seconds|rpm)?"
 )
-_LINES = re.compile(
+_LINES = (
     r"(?P<start>(?:x|f|freq\w*)(?:start|min|0)|(?:start|min)freq\w*)"
     r"|(?P<step>df|deltaf\w*|(?:freq\w*|line|bin|x)?(?:resolution|spacing|increment|step|width))"
     r"|(?P<end>(?:x|f|freq\w*)(?:end|max|span)|(?:end|max|maximum)freq\w*)"
@@ -175,7 +175,7 @@ def stated_lines(properties: Iterable[tuple[str, object]]) -> StatedLines:
     found: dict[str | None, tuple[float, str | None]] = {}
     for name, value in properties:
         key = re.sub(r"[(\[].*|[\W_]|hz$|cpm$", "", label_key(name.rpartition(".")[2]))
-        if (match := _LINES.fullmatch(key)) and (stated := number_and_unit(value)):
+        if (match := re.fullmatch(_LINES, key)) and (stated := number_and_unit(value)):
             unit = stated[1] or axis_unit(name, None) or ("Hz" if key[0] in "fd" else None)
             if not unit or unit_key(unit) in FREQUENCY_UNITS:
                 found.setdefault(match.lastgroup, (stated[0], unit))
@@ -192,7 +192,7 @@ def _endings(key: str) -> list[str]:
 def _kind(key: str) -> tuple[str, str] | None:
     """The kind of property that a key names, and the unit in the key."""
     name, _, bracketed = re.sub(r"[\[)\]]", "(", label_key(key)).partition("(")
-    match = _KEY.fullmatch(re.sub(r"[\W_]", "", name.replace("\u03bc", "u")))
+    match = re.fullmatch(_KEY, re.sub(r"[\W_]", "", name.replace("\u03bc", "u")))
     if not match:
         return None
     kind = next(kind for kind in _KEYS if match[kind] is not None)
