@@ -12,7 +12,7 @@ from faultshot.methods.base import Layout
 from faultshot.model.frontend import convert
 from faultshot.signals.demodulation import analyse
 from faultshot.signals.speed import find_rotation
-from faultshot.signals.tracking import TrackingSettings, track_speed
+from faultshot.signals.tracking import TrackingSettings, following, track_speed
 from faultshot.signals.tracking.alignment import best_path
 from faultshot.signals.tracking.steadiness import holds_steady
 
@@ -188,3 +188,11 @@ def test_the_best_path_is_that_of_a_full_search():
         max(totals, key=totals.get),
         pytest.approx(max(totals.values())),
     )
+
+
+def test_a_machine_at_the_speed_of_the_mains_is_searched_only_once(monkeypatch):
+    searches, align = [], following.align
+    monkeypatch.setattr(following, "align", lambda *a, **k: searches.append(1) or align(*a, **k))
+    signal = simulate("healthy", seconds=3, sample_rate=RATE, rpm=3000).signal
+    assert measured(signal, rpm=3000).speed.variation == 0
+    assert len(searches) == 1

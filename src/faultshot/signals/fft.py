@@ -12,7 +12,7 @@ from numpy.fft import rfftfreq
 
 from faultshot.arrays import FloatArray
 
-__all__ = ["ifft", "irfft", "next_fast_len", "prev_fast_len", "rfft", "rfftfreq"]
+__all__ = ["ifft", "irfft", "next_fast_len", "prev_fast_len", "rfft", "rfftfreq", "with_length"]
 
 Norm = Literal["backward", "ortho", "forward"]
 
@@ -21,7 +21,7 @@ def rfft(
     rows: FloatArray, length: int | None = None, *, norm: Literal["forward"] | None = None
 ) -> FloatArray:
     """The spectra of real (..., samples). With `norm`, they are divided by the length."""
-    rows = _with_length(rows, length)
+    rows = with_length(rows, length)
     length = rows.shape[-1]
     spectra = np.empty((*rows.shape[:-1], length // 2 + 1), np.result_type(rows, 1j))
     # NumPy takes float32 through float64, in five times as long, unless it scales the result.
@@ -34,7 +34,7 @@ def rfft(
 
 def irfft(spectra: FloatArray, length: int, *, norm: Norm = "backward") -> FloatArray:
     """The real (..., length) that have these spectra."""
-    spectra = _with_length(spectra.astype(np.result_type(spectra, 1j), copy=False), length // 2 + 1)
+    spectra = with_length(spectra.astype(np.result_type(spectra, 1j), copy=False), length // 2 + 1)
     if norm == "forward":  # That would not scale the result: see `rfft`.
         return np.fft.irfft(spectra * length, length)
     return np.fft.irfft(spectra, length, norm=norm)
@@ -42,7 +42,7 @@ def irfft(spectra: FloatArray, length: int, *, norm: Norm = "backward") -> Float
 
 def ifft(spectra: FloatArray, length: int | None = None) -> FloatArray:
     """The complex (..., length) that have these spectra."""
-    return cast(FloatArray, np.fft.ifft(_with_length(spectra, length)))
+    return cast(FloatArray, np.fft.ifft(with_length(spectra, length)))
 
 
 def next_fast_len(length: int, *, real: bool = False) -> int:
@@ -68,7 +68,7 @@ def _fast_lengths(bits: int, real: bool) -> list[int]:
     return [0, *sorted(lengths)]
 
 
-def _with_length(rows: FloatArray, length: int | None) -> FloatArray:
+def with_length(rows: FloatArray, length: int | None) -> FloatArray:
     """Cut, or filled with zeros. NumPy would fill them too, but then takes one row at a time."""
     if length is None or length <= rows.shape[-1]:
         return rows[..., :length]

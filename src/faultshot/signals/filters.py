@@ -32,7 +32,7 @@ def smoothed(rows: FloatArray, weights: FloatArray) -> FloatArray:
     return np.array([np.convolve(row, weights, "valid") for row in extended], rows.dtype)
 
 
-def median(rows: FloatArray) -> FloatArray:
+def median(rows: NDArray[Any]) -> FloatArray:
     """Of each row of finite numbers. On short rows, `np.median` takes five times as long."""
     ordered, count = np.sort(rows), rows.shape[-1]
     middle: FloatArray = (ordered[..., (count - 1) // 2] + ordered[..., count // 2]) / 2

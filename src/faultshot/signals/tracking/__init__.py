@@ -54,9 +54,11 @@ def track_speed(
     if found_rpm and holds_steady(spectra, shaft_hz=found_rpm / 60, settings=settings):
         return Tracked(spectra)
     seconds, shaft_hz = signal.shape[1] / sample_rate, rpm / 60 if rpm else USUAL_SHAFT_HZ
-    following = follow(
-        signal, turns=seconds * shaft_hz, shaft_stands=found_rpm is not None, settings=settings
+    hums = bool(rpm and not found_rpm) and holds_steady(
+        spectra, shaft_hz=shaft_hz, settings=settings
     )
+    turns, shaft_stands = seconds * shaft_hz, found_rpm is not None
+    following = follow(signal, turns=turns, shaft_stands=shaft_stands, hums=hums, settings=settings)
     if following.path is None:
         return Tracked(spectra, lost=following.changes)
     times = np.linspace(0, seconds, len(following.path))

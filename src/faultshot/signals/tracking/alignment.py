@@ -9,6 +9,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from faultshot.arrays import FloatArray, IntArray
 from faultshot.signals import fft
+from faultshot.signals.filters import median
 from faultshot.signals.spectra import noise_floor
 from faultshot.signals.tracking.paths import Correction
 from faultshot.signals.tracking.settings import TrackingSettings
@@ -37,9 +38,13 @@ class Frames:
     def template(self, shifts: IntArray, chosen: slice = slice(None)) -> FloatArray:
         """(traces, orders): the lines that the `chosen` frames share, once they are shifted."""
         frames, bins = self.heights[chosen], len(self.orders)
+        starts = self.reach - shifts[chosen]
+        distinct = sorted(set(starts.tolist()))
+        members = np.equal.outer(distinct, starts).astype(np.float32)
+        sums = (members @ frames.reshape(len(frames), -1)).reshape(len(distinct), -1, bins)
         total = np.zeros((frames.shape[1], bins + 2 * self.reach), np.float32)
-        for frame, start in zip(frames, self.reach - shifts[chosen], strict=True):
-            total[:, start : start + bins] += frame
+        for start, part in zip(distinct, sums, strict=True):
+            total[:, start : start + bins] += part
         mean = total[:, self.reach : self.reach + bins] / len(frames)
         lines: FloatArray = (mean - _CHANCE / math.sqrt(len(frames))).clip(0)
         return lines
@@ -51,9 +56,11 @@ class Frames:
 
     def matches(self, template: FloatArray) -> FloatArray:
         """(frames, shifts from -`reach` to `reach`): each frame's correlation with a template."""
-        product = (self._transform * fft.rfft(template, self._length).conj()).sum(axis=1)
-        matches: FloatArray = np.roll(fft.irfft(product, self._length), self.reach, axis=1)
-        return matches[:, : 2 * self.reach + 1]
+        product = np.zeros_like(self._transform[0])
+        for frames, lines in zip(self._transform, fft.rfft(template, self._length), strict=True):
+            product += frames * lines.conj()
+        matches = fft.irfft(product, self._length)
+        return np.hstack([matches[:, -self.reach :], matches[:, : self.reach + 1]])
 
     @cached_property
     def _length(self) -> int:
@@ -61,8 +68,8 @@ class Frames:
 
     @cached_property
     def _transform(self) -> FloatArray:
-        transform: FloatArray = fft.rfft(self.heights, self._length)
-        return transform
+        """(traces, frames, bins)."""
+        return fft.rfft(self.heights.swapaxes(0, 1), self._length)
 
 
 @dataclass(frozen=True, eq=False)
@@ -109,7 +116,7 @@ def frames_of(traces: Traces, *, turns: float, reach: float, settings: TrackingS
         pieces = sliding_window_view(trace, size)[starts] * window
         sizes = np.abs(fft.rfft(pieces, length)[:, :bins])
         floor = noise_floor(sizes, width=round(_FLOOR_ORDERS * per_order), quantile=0.4)
-        logs = np.log1p(np.square(sizes / floor.clip(1e-6)) / 4)
+        logs = np.log1p(np.square(sizes / floor.clip(1e-6, np.inf)) / 4)
         logs -= logs.mean(axis=1, keepdims=True)
         heights[:, row] = logs.take(below, axis=1) + np.diff(logs).take(below, axis=1) * share
     return Frames(heights, (starts + size / 2) / samples, orders, step, math.ceil(reach / step))
@@ -136,7 +143,7 @@ def align(frames: Frames, *, half: int | None, settings: TrackingSettings) -> Al
         for _ in range(_ROUNDS):
             matches = frames.matches(template * weights)
             states, total = best_path(matches, costs)
-            centred = (states - int(np.median(states))).clip(-frames.reach, frames.reach)
+            centred = (states - int(median(states))).clip(-frames.reach, frames.reach)
             if np.abs(centred - shifts).max() <= 1:
                 break
             shifts, template = centred, frames.template(centred)
@@ -148,7 +155,7 @@ def align(frames: Frames, *, half: int | None, settings: TrackingSettings) -> Al
     left, top, right = (matches[np.arange(count), states + side] for side in (-1, 0, 1))
     between = ((right - left) / 2 / np.maximum(2 * top - left - right, 1e-6)).clip(-1, 1)
     match = top.clip(1e-6)
-    trust = np.minimum(match, np.median(match)) + 0.05 * match.mean()
+    trust = np.minimum(match, median(match)) + 0.05 * match.mean()
     changes = (states + between - frames.reach) * frames.step
     return Alignment(frames, shifts, Correction(frames.places, changes, trust))
 
@@ -159,7 +166,8 @@ def best_path(gains: FloatArray, costs: FloatArray) -> tuple[IntArray, float]:
     `costs` are those of moving by -n to n states in one step. This is Viterbi's algorithm.
     """
     jump = len(costs) // 2
-    totals = np.pad(gains, [(0, 0), (jump, jump)], constant_values=-np.inf)
+    totals = np.full((len(gains), gains.shape[1] + 2 * jump), -np.inf, gains.dtype)
+    totals[:, jump:-jump] = gains
     # With the moves as rows, the best of them is found for all states at once.
     reachable = sliding_window_view(totals, gains.shape[1], axis=1)
     charges = np.repeat(costs[:, None], gains.shape[1], axis=1)

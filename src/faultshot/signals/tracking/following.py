@@ -1,6 +1,7 @@
 """From the vibration to a path of the speed, which is taken only where it proves itself."""
 
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
@@ -9,7 +10,7 @@ from faultshot.signals.tracking.alignment import Alignment, align, frames_of
 from faultshot.signals.tracking.focusing import focus
 from faultshot.signals.tracking.paths import corrected, level_path
 from faultshot.signals.tracking.settings import TrackingSettings
-from faultshot.signals.tracking.traces import HALVES, Traces, traces_of
+from faultshot.signals.tracking.traces import HALVES, Traces, traces_of, transform_of
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,21 +24,27 @@ class Following:
 
 
 def follow(
-    signal: FloatArray, *, turns: float, shaft_stands: bool, settings: TrackingSettings
+    signal: FloatArray, *, turns: float, shaft_stands: bool, hums: bool, settings: TrackingSettings
 ) -> Following:
     """The course of the speed in (channels, samples) that hold about `turns` turns.
 
-    `shaft_stands` tells that some of the lines that stand still look like the shaft's.
+    `shaft_stands` tells that some of the lines that stand still look like the shaft's. `hums`
+    tells that sharp lines at the stated speed may be either the shaft's or hum. Then the only
+    question is whether anything moves beside them.
     """
     if turns < settings.fewest_turns or signal.shape[1] < settings.fewest_samples * turns:
         return Following()
-    traces = traces_of(signal, turns=turns, settings=settings)
+    traces_with = partial(
+        traces_of, transform_of(signal, settings), signal.shape[1], turns, settings
+    )
+    if hums:
+        return _follow(traces_with(standing_lines=False), settings, least_gain=0)
+    traces = traces_with(standing_lines=True)
     first = _follow(traces, settings, least_gain=0)
-    standing = float(traces.sharpness.sum())
-    if first.path is not None or standing < settings.least_gain:
+    if first.path is not None or (standing := float(traces.sharpness.sum())) < settings.least_gain:
         return first
     # Hum, or a steady neighbour, may have held the frames in place.
-    moving = traces_of(signal, turns=turns, settings=settings, standing_lines=False)
+    moving = traces_with(standing_lines=False)
     least_gain = settings.least_weight * standing if shaft_stands else 0
     second = _follow(moving, settings, least_gain=least_gain)
     return second if second.path is not None or second.changes else first
@@ -52,6 +59,9 @@ def _follow(traces: Traces, settings: TrackingSettings, *, least_gain: float) ->
     frames = frames_of(traces, turns=turns, reach=reach, settings=settings)
     whole = align(frames, half=None, settings=settings)
     if whole.change < settings.least_change:
+        return Following()
+    # A path does better on the lines that it was fitted on than on any others.
+    if sum(map(whole.motion, HALVES)) < len(HALVES) * settings.least_motion:
         return Following()
     alignments = [align(frames, half=half, settings=settings) for half in HALVES]
     motions = [alignments[half].motion(1 - half) for half in HALVES]

@@ -10,6 +10,7 @@ from faultshot.arrays import BoolArray, FloatArray
 from faultshot.signals import fft
 from faultshot.signals.angular import interpolate
 from faultshot.signals.filters import sliding_max
+from faultshot.signals.fourier import long_rfft
 from faultshot.signals.spectra import amplitude_spectrum, noise_floor
 from faultshot.signals.tracking.paths import angles_of
 from faultshot.signals.tracking.settings import TrackingSettings
@@ -76,21 +77,31 @@ def in_half(orders: FloatArray, half: int | None) -> BoolArray:
     return inside
 
 
-def traces_of(
-    signal: FloatArray, *, turns: float, settings: TrackingSettings, standing_lines: bool = True
-) -> Traces:
-    """The traces of (channels, samples) that hold about `turns` turns.
-
-    Without `standing_lines`, whatever keeps one frequency throughout is cut out, such as hum.
-    """
+def transform_of(signal: FloatArray, settings: TrackingSettings) -> FloatArray:
+    """Of the channels of (channels, samples) that are followed, each with a peak of 1."""
     signal = signal[: settings.channels]
-    samples = signal.shape[1]
-    length = fft.next_fast_len(samples, real=True)
-    per_order = turns * length / samples
     centred = signal - signal.mean(axis=1, keepdims=True)
     peak = np.abs(centred).max(axis=1, keepdims=True).clip(1e-30)
     scaled = np.divide(centred, peak, dtype=np.float32)
-    white = _whitened(fft.rfft(scaled, length), per_order, standing_lines)
+    length = fft.next_fast_len(signal.shape[1], real=True)
+    return fft.rfft(scaled, length) if length % 8 else long_rfft(fft.with_length(scaled, length))
+
+
+def traces_of(
+    transform: FloatArray,
+    samples: int,
+    turns: float,
+    settings: TrackingSettings,
+    *,
+    standing_lines: bool,
+) -> Traces:
+    """The traces of a signal of `samples` that hold about `turns` turns, from its `transform`.
+
+    Without `standing_lines`, whatever keeps one frequency throughout is cut out, such as hum.
+    """
+    length = fft.next_fast_len(samples, real=True)
+    per_order = turns * length / samples
+    white = _whitened(transform, per_order, standing_lines)
 
     top = min(round(settings.top_order * per_order), white.shape[1])
     rows = [white[:, :top]]
@@ -98,7 +109,7 @@ def traces_of(
         points = fft.next_fast_len(top + max(high - low, top))
         envelope = np.abs(fft.ifft(white[:, low:high], points))
         limit = np.quantile(envelope[:, ::7], _KNOCK_QUANTILE, axis=1, keepdims=True)
-        envelope = np.minimum(envelope, limit)
+        envelope.clip(0, limit, out=envelope)
         lines = fft.rfft(envelope - envelope.mean(axis=1, keepdims=True))[:, :top]
         rows.append(_whitened(lines, per_order, standing_lines))
     spectra = np.concatenate(rows)
@@ -122,11 +133,11 @@ def _bands(bins: int, narrowest: int, per_order: float, most: int) -> list[tuple
 def _whitened(spectrum: FloatArray, per_order: float, standing_lines: bool) -> FloatArray:
     sizes = np.abs(spectrum)
     floor = noise_floor(sizes, width=round(_FLOOR_ORDERS * per_order))
-    floor = np.maximum(floor, floor.max(axis=1, keepdims=True).clip(1e-12) / _MOST_GAIN)
+    floor = floor.clip(floor.max(axis=1, keepdims=True).clip(1e-12) / _MOST_GAIN, np.inf, out=floor)
     if not standing_lines:
         # With no window a line has skirts, which reach further the taller it is.
         standing = sizes > _STANDING * noise_floor(sizes, width=_STANDING_BINS)
         near = sliding_max(standing, _STANDING_BINS // 2)
         floor = np.where(near, np.maximum(floor, sizes), floor)
-    white: FloatArray = spectrum / floor
+    white: FloatArray = spectrum * np.reciprocal(floor, out=floor)
     return white
