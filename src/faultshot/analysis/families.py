@@ -74,10 +74,11 @@ class Families:
         numbers = np.arange(1, HARMONICS + 1)
         targets = firsts.hz[:, None, None] * numbers
         reach = _reach(summary, targets, firsts.error[:, None, None] * numbers)
-        power = lines.summed(lines.height**2 * (1 - lines.prominence**-2), rows, targets, reach)
+        squares = lines.prominence**2
+        values = np.array([lines.height**2 * (1 - 1 / squares), squares])
+        power, squares = lines.summed(values, rows, targets, reach)
         heights = np.sqrt(np.minimum(power, MOST_OVERTONE**2 * power[..., :1]).sum(axis=2))
-        prominences = np.sqrt(lines.summed(lines.prominence**2, rows, targets, reach))
-        return cls(summary, lines, firsts.hz, firsts.error, heights, prominences)
+        return cls(summary, lines, firsts.hz, firsts.error, heights, np.sqrt(squares))
 
     def __len__(self) -> int:
         return len(self.hz)

@@ -106,11 +106,14 @@ class Measurement:
 
     def measuring(self) -> Steps[None]:
         """Compute what detectors need, a step at a time."""
-        if not any(flaw.fatal for flaw in self.screened):
-            for step in ("_first_spectra", "flaws", "summary"):
-                yield
-                getattr(self, step)
         yield
+        if not any(flaw.fatal for flaw in self.screened):
+            _ = self._first_spectra
+            yield
+        if self.is_measurable:
+            yield
+            _ = self.summary
+            yield
 
     def with_channels(self, channels: tuple[str, ...]) -> "Measurement":
         return replace(self, recording=match_channels(self.recording, channels))

@@ -173,7 +173,8 @@ class Summary:
 
     def band_rms(self, low: float, high: float, weights: FloatArray | float = 1) -> FloatArray:
         """(channels,): the RMS from `low` to `high` Hz, each bin's amplitude times `weights`."""
-        shares = np.diff(self.edges.clip(low, high)) / np.diff(self.edges)
+        edges, inside = self.edges, self.edges.clip(low, high)
+        shares = (inside[1:] - inside[:-1]) / (edges[1:] - edges[:-1])
         levels: FloatArray = np.sqrt((self.power * np.square(weights)) @ shares)
         return levels
 
@@ -323,6 +324,6 @@ def _moments(signal: FloatArray) -> tuple[float, float, float]:
         return 0, 0, 0
     # At a peak of 1, fourth powers stay within the range of float32 at any gain.
     centred *= np.float32(1 / peak)
+    power = float(centred @ centred) / len(signal)
     squares = np.square(centred, out=centred)
-    power = float(squares.mean())
     return peak * power**0.5, peak, float(squares @ squares) / len(signal) / power**2

@@ -101,7 +101,7 @@ def compare(
     if any_gain and (known := rises[:BANDS][np.isfinite(rises[:BANDS])]).size:
         gain = float(median(known))
         rises -= gain
-    rises = np.where(rises > 0, (rises - max(step, 0)).clip(0), (rises - min(step, 0)).clip(max=0))
+    rises = rises - rises.clip(min(step, 0), max(step, 0))
     if reference.has_condition_of(features):
         changes = reference.shape_changes(features) if shape else None
         change = None if changes is None else float(changes.min())

@@ -113,8 +113,10 @@ def _separating_orders(
 def _line_heights(summary: Summary, hz: FloatArray) -> FloatArray:
     """The highest envelope line at each frequency, in dB over noise. It is 0 for none."""
     lines = summary.envelope_lines
-    near = lines.at(hz, within=SAME_ORDER)
-    return np.asarray(20 * np.log10((near * lines.prominence[:, None]).max(axis=0, initial=1)))
+    heights = np.ones(len(hz))
+    line, place = lines.at(hz, within=SAME_ORDER).nonzero()
+    np.maximum.at(heights, place, lines.prominence[line])
+    return np.asarray(20 * np.log10(heights))
 
 
 def _highest(margins: FloatArray, least: float, *, places: FloatArray, apart: float) -> list[int]:

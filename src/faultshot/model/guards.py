@@ -193,7 +193,7 @@ def _new_rises(comparison: Comparison, healthy: FloatArray | None) -> FloatArray
 
     That fault lies in the band where the reference stands highest over the `healthy` levels.
     """
-    rises = np.where(HIGH_BANDS, np.nan_to_num(comparison.rises[:BANDS]), 0)
+    rises = np.where(HIGH_BANDS & ~np.isnan(comparison.rises[:BANDS]), comparison.rises[:BANDS], 0)
     if healthy is None:
         return rises
     fault = np.where(HIGH_BANDS, np.nan_to_num(comparison.reference.centre - healthy)[:BANDS], 0)

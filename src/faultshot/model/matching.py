@@ -8,7 +8,7 @@ from faultshot.indications import Detection
 from faultshot.methods.recipe import Recipe
 from faultshot.model.decision import decide_label
 from faultshot.model.frontend import LEAST_BAND, NEARLY_ALL, why_unfit
-from faultshot.model.observation import Observation, observe
+from faultshot.model.observation import Observation, observation_of
 from faultshot.model.reporting import answer_of
 from faultshot.model.support import SupportSet
 from faultshot.recordings import Recording
@@ -50,11 +50,18 @@ class Matcher:
     def answering(self, block: Measurement, detection: Detection) -> Steps[ModelAnswer]:
         if reason := self.why_unfit(block):
             return ModelAnswer("unusable", reason=reason)
-        borrowed = block.recording.description.bearings is self.support.description.bearings
-        observation = observe(self.support.frontend, block, detection)
+        frontend = self.support.frontend
+        embedded = frontend.embed(block, frontend.stride(block))
         yield
-        return self.match(replace(observation, borrowed_bearing=borrowed))
+        borrowed = block.recording.description.bearings is self.support.description.bearings
+        observation = observation_of(frontend, block, detection, embedded)
+        return (yield from self._matching(replace(observation, borrowed_bearing=borrowed)))
 
     def match(self, observation: Observation) -> ModelAnswer:
+        return alone(self._matching(observation))
+
+    def _matching(self, observation: Observation) -> Steps[ModelAnswer]:
+        yield
         decision = decide_label(self.support, observation, self.recipe, self.trained_labels)
+        yield
         return answer_of(self.support, observation, decision)

@@ -36,10 +36,17 @@ def observe(
     frontend: Frontend, block: Measurement, detection: Detection, whole: Embedded | None = None
 ) -> Observation:
     """Embed a block that fits the frontend. Pass its `whole` embedding if that is known."""
-    recording, stride = block.recording, frontend.stride(block)
+    stride = frontend.stride(block)
     embedded = (
         replace(whole, clips=whole.clips[::stride]) if whole else frontend.embed(block, stride)
     )
+    return observation_of(frontend, block, detection, embedded)
+
+
+def observation_of(
+    frontend: Frontend, block: Measurement, detection: Detection, embedded: Embedded
+) -> Observation:
+    recording = block.recording
     signs, band = Signs.of([block], [detection]), frontend.band(recording)
     return Observation(
         embedded, block.summary, detection, signs, band, recording.condition, block.rpm

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from statistics import fmean
 from typing import Self
 
 import numpy as np
@@ -49,9 +50,7 @@ class Signs:
             levels=tuple(levels.tolist()),
             units=blocks[0].recording.units,
             kurtoses=tuple(kurtoses.tolist()),
-            lines={
-                part: float(np.mean([each.get(part, 0) for each in examined])) for part in parts
-            },
+            lines={part: fmean(each.get(part, 0) for each in examined) for part in parts},
             findings=findings,
         )
 

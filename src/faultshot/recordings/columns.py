@@ -253,11 +253,13 @@ def parse_values(options: Mapping[str, object]) -> dict[str, Any]:
         if name not in KEYWORDS:
             close = difflib.get_close_matches(name, COLUMN_NAMED, n=1) or COLUMN_NAMED
             raise UsageError(f"There is no column named {name}. Use {', '.join(close)}.")
+        if given is None:
+            continue
         column = KEYWORDS[name]
         value = column.parse_given(given)
         if value is not None:
             values[name] = value.absolute() if column.is_path else value
-        elif given not in (None, "") and isinstance(column.kind, Quantity):
+        elif given != "" and isinstance(column.kind, Quantity):
             raise UsageError(f"`{name}` {given!r} is not a number.")
     return values
 

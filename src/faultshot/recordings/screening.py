@@ -32,6 +32,8 @@ _PILE_UP = 3
 """Unclipped, the top level of a quantised sine holds up to 2.4 times the samples of the next."""
 _NOISY_PILE_UP = 6
 """The top 2% of a sine's range holds 3 times the samples of the next 2%. Twice that is clipped."""
+_GLANCE = 256
+"""The first samples, which spare nearly every signal a look at the rest."""
 
 
 @dataclass(frozen=True)
@@ -94,9 +96,10 @@ def _why_dead(row: FloatArray) -> str | None:
         return _why_dead(finite) if finite.size else "holds no numbers, only NaN"
     if low == high:
         return "is flat"
-    if not (row[1:] < row[:-1]).any() or not (row[1:] > row[:-1]).any():
-        return "only moves one way, as no vibration does"
-    return None
+    for part in (row[:_GLANCE], row):
+        if (part[1:] < part[:-1]).any() and (part[1:] > part[:-1]).any():
+            return None
+    return "only moves one way, as no vibration does"
 
 
 def _runs(mask: BoolArray) -> tuple[IntArray, IntArray]:
@@ -174,10 +177,10 @@ def _level_problems(row: FloatArray, subject: str) -> list[Problem]:
                 "wholly clipped. Check the sensor, the gain and the choice of channel."
             )
             return [Problem(text, True, "flat")]
-        if levels <= _FEW_LEVELS and not _clipped(row) + _clipped(-row):
+        if levels <= _FEW_LEVELS and not _clipped(row):
             advice = "If the machine was running, raise the recorder's gain."
             return [Problem(f"{subject} takes only {levels} values. {advice}")]
-    clipped = _clipped(row) + _clipped(-row)
+    clipped = _clipped(row)
     share = clipped / len(row)
     if share > _MOST_CLIPPED:
         text = f"{subject} is heavily clipped ({share:.0%} of its samples). Record at a lower gain."
@@ -189,18 +192,22 @@ def _level_problems(row: FloatArray, subject: str) -> list[Problem]:
 
 
 def _clipped(row: FloatArray) -> int:
-    """How many samples pile up against the top of the signal's range."""
-    high = row.max()
-    band = 0.02 * (high - row.min())
-    count = int(np.count_nonzero(row >= high - band))
-    if count < 3 or not band:
-        return 0
+    """How many samples pile up against the two ends of the signal's range."""
+    low, high = row.min(), row.max()
+    band = 0.02 * (high - low)
+    top, bottom = (int(np.count_nonzero(near)) for near in (row >= high - band, row <= low + band))
+    clipped = _piled_up(row, high, band, top) if band and top >= 3 else 0
+    return clipped + (_piled_up(-row, -low, band, bottom) if band and bottom >= 3 else 0)
+
+
+def _piled_up(row: FloatArray, high: np.floating, band: np.floating, count: int) -> int:
+    """How many pile up against `high`, if `count` samples lie within `band` of it."""
     on_rail = int(np.count_nonzero(row == high))
     if on_rail >= 3 and on_rail > _PILE_UP * np.count_nonzero(row == row[row < high].max()):
         return on_rail
-    if 2 * on_rail > count:  # The steps are too coarse for the test below.
+    if count <= 20 or 2 * on_rail > count:  # They are too few, or too coarse, for the test below.
         return 0
     # An amplifier that saturates before the converter leaves a rail with noise on it.
     within = [np.count_nonzero(row >= high - bands * band) for bands in (3, 4)]
     usual = (within[1] - count) / 3
-    return count if within[1] > within[0] and count > max(20, _NOISY_PILE_UP * usual) else 0
+    return count if within[1] > within[0] and count > _NOISY_PILE_UP * usual else 0

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from faultshot.arrays import BoolArray, FloatArray
+from faultshot.arrays import BoolArray, FloatArray, IntArray
 from faultshot.signals.lines import CLEAR, MAINS_HZ, WANDER, Lines
 
 SPEED_SEARCH = 0.11
@@ -44,14 +44,14 @@ def refine_rpm(tones: Lines, envelope: Lines, *, rpm: float, seconds: float) -> 
         return None
     low, high = (1 - SPEED_SEARCH) * stated, (1 + SPEED_SEARCH) * stated
     hz, ratio, width = propose_speeds(tones, envelope, low, high)
-    prior = np.mean([bell(np.log(hz / stated), spread) for spread in STATED_SPREADS], axis=0)
+    prior = bell(np.log(hz / stated)[:, None], np.array(STATED_SPREADS)).mean(axis=1)
     # A motor's supply and a bearing's sidebands make lines close to 1x, but seldom taller ones.
     near = tones[(tones.hz > low) & (tones.hz < high) & ~is_hum(tones)]
     first = (near.at(hz) * near.prominence[:, None]).max(axis=0, initial=CLEAR)
     prior *= (first / near.prominence.max(initial=CLEAR)) ** 2
     # Every second or third harmonic of a knocking cage passes for a shaft at some wrong speed.
     deep = envelope[envelope.prominence > 2 * CLEAR]
-    overtone = deep.at(hz / 2).any(axis=0) | deep.at(hz / 3).any(axis=0)
+    overtone = (deep.at(hz / 2) | deep.at(hz / 3)).any(axis=0)
     prior *= ~overtone | (first > 2 * CLEAR) | (np.abs(hz / stated - 1) < 4 * STATED_SPREADS[0])
     best = likeliest(
         hz, prior * tempered(ratio * width), within=max(4 * WANDER, 0.25 / seconds / stated)
@@ -78,7 +78,7 @@ def propose_speeds(
         [lines.hz / k for lines in tables for k in (1, 2, 3)] + [np.array(also)]
     )
     hz = np.sort(proposed[(proposed >= low) & (proposed <= high)])
-    hz = hz[np.diff(hz, prepend=0) > WANDER * hz]
+    hz = hz[hz - np.concatenate([[0], hz[:-1]]) > WANDER * hz]
     if not len(hz):
         return hz, hz, hz
     numbers = np.arange(1, count + 1)
@@ -110,11 +110,16 @@ def is_hum(lines: Lines) -> BoolArray:
 
 def distinct_lines(lines: Lines, low: float, high: float, *, most: int = _MOST_LINES) -> Lines:
     """The most prominent lines of all rows, each frequency once, without the hum of the mains."""
-    lines = lines[(lines.hz > low) & (lines.hz < high) & (lines.prominence > 3.5)]
-    lines = lines[~is_hum(lines)]
-    lines = lines[np.argsort(-lines.prominence)[: 4 * most]]
-    repeated = np.triu(lines.at(lines.hz), 1).any(axis=0)
-    return lines[np.flatnonzero(~repeated)[:most]]
+    (kept,) = (
+        (lines.hz > low) & (lines.hz < high) & (lines.prominence > 3.5) & ~is_hum(lines)
+    ).nonzero()
+    lines = lines[kept[(-lines.prominence[kept]).argsort()[: 4 * most]]]
+    return lines[_firsts(lines.at(lines.hz))[:most]]
+
+
+def _firsts(same: BoolArray) -> IntArray:
+    """Those of n things that are the same as no earlier one, by (n, n) with a true diagonal."""
+    return (same.argmax(axis=0) == np.arange(len(same))).nonzero()[0] if len(same) else np.arange(0)
 
 
 def _match(
@@ -126,7 +131,7 @@ def _match(
     spread = np.hypot(lines.error, WANDER * lines.hz)
     # Lines at least this prominent lie so densely among the harmonics of each speed.
     near = lines.hz < (SHOWS.shape[1] + 0.5) * hz[:, None]
-    rank = np.cumsum(near, axis=1)
+    rank = near.cumsum(axis=1)
     density = (rank + 1) * np.log(rank[:, -1:] + 3) / (SHOWS.shape[1] * hz[:, None]) / 2
     ratios = bell(targets[..., None] - lines.hz, spread) / density[:, None]
     best = ratios.argmax(axis=2)
@@ -143,8 +148,7 @@ def likeliest(hz: FloatArray, odds: FloatArray, *, within: float) -> Proposal | 
     ranked = np.argsort(-odds)
     hz, odds = hz[ranked], odds[ranked]
     same = np.abs(hz[:, None] - hz) < within * hz
-    distinct = ~np.triu(same, 1).any(axis=0)
-    return Proposal(60 * float(hz[0]), float(odds[0] / (odds[distinct].sum() + 1)))
+    return Proposal(60 * float(hz[0]), float(odds[0] / (odds[_firsts(same)].sum() + 1)))
 
 
 def bell(miss: FloatArray, spread: FloatArray | float) -> FloatArray:

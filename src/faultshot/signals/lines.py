@@ -47,9 +47,8 @@ class Lines:
     def at(self, hz: FloatArray | float, *, within: float = WANDER) -> BoolArray:
         """(lines, targets): which lines lie at which frequencies, known to the share `within`."""
         targets = np.asarray(hz).ravel()
-        near: BoolArray = (
-            np.abs(self.hz[:, None] - targets) <= self.error[:, None] + within * targets
-        )
+        near: BoolArray = (self.hz - self.error)[:, None] <= targets * (1 + within)
+        near &= (self.hz + self.error)[:, None] >= targets * (1 - within)
         return near
 
     def summed(
@@ -57,24 +56,26 @@ class Lines:
     ) -> FloatArray:
         """The sum of `values`, one for each line, over the lines of `rows` within `reach` of `hz`.
 
-        The last three broadcast against one another, and give the result its shape.
+        The last three broadcast against one another, and give the result its shape. Several rows
+        of `values` give several results.
         """
         # In one long axis, each row begins beyond all the frequencies of the one before it.
         stride = 2 * float((hz + reach).max(initial=self.hz.max(initial=1)))
         places, targets = self.row * stride + self.hz, rows * stride + hz
-        totals = np.concatenate([[0], values.cumsum()])
+        totals = np.zeros((*values.shape[:-1], len(self) + 1))
+        values.cumsum(axis=-1, out=totals[..., 1:])
         first, last = places.searchsorted(targets - reach), places.searchsorted(targets + reach)
-        sums: FloatArray = np.maximum(totals[last] - totals[first], 0)
-        return sums
+        sums: FloatArray = totals.take(last, axis=-1) - totals.take(first, axis=-1)
+        return sums.clip(0, np.inf)
 
     def distinct(self, *, within: float) -> "Lines":
         """Of the lines of all rows within the share `within` of one another, the most prominent."""
-        lines = self[np.argsort(self.hz)]
+        lines = self[self.hz.argsort()]
         if not len(lines):
             return lines
         reach = 2 * lines.error + within * lines.hz
-        ends = np.searchsorted(lines.hz, np.column_stack([lines.hz - reach, lines.hz + reach]))
-        highest = np.maximum.reduceat(np.append(lines.prominence, 0), ends.ravel())[::2]
+        ends = lines.hz.searchsorted(lines.hz[:, None] + reach[:, None] * (-1, 1))
+        highest = np.maximum.reduceat(np.concatenate([lines.prominence, [0]]), ends.ravel())[::2]
         return lines[lines.prominence >= highest]
 
     def followed_by(self, other: "Lines", *, first_row: int) -> "Lines":
