@@ -71,7 +71,7 @@ assert not {"scipy", "faultshot.model"} & sys.modules.keys()
 for line in ["--help", "inspect data", "train data --output m --rpm 1800 --bearing 6205",
              "diagnose data --model m --rpm 1800 --bearing 6205"]:
     assert not app(line.split(), standalone_mode=False)
-heavy = {"torch", "sklearn", "pandas", "plotly", "scipy.signal"} & sys.modules.keys()
+heavy = {"torch", "sklearn", "pandas", "plotly", "scipy"} & sys.modules.keys()
 assert not heavy, heavy
 """
     done = subprocess.run([sys.executable, "-c", script], cwd=tmp_path, capture_output=True)

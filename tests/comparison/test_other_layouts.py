@@ -5,11 +5,12 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from scipy.signal import resample_poly
+from scipy.special import polygamma
 
 from faultshot import Recording
 from faultshot.analysis.measurement import measure
 from faultshot.comparison import THRESHOLDS, Reference, compare, features_of
-from faultshot.comparison.features import OVERALL, shape_chance
+from faultshot.comparison.features import OVERALL, _trigamma, shape_chance
 
 ANY_LENGTH = replace(THRESHOLDS, settled=1, least_length=0)
 
@@ -49,3 +50,8 @@ def test_any_gain_leaves_no_rise(record):
     comparison = compare(reference, features(100 * signal, 12_800), any_gain=True)
     assert comparison.gain == pytest.approx(40, abs=0.01)
     assert np.nanmax(np.abs(comparison.rises)) < 0.01 and comparison.line_rises.max() < 0.1
+
+
+def test_the_variance_of_a_log_power_is_the_trigamma_function():
+    counts = np.geomspace(0.5, 5000, 40)
+    np.testing.assert_allclose(_trigamma(counts), polygamma(1, counts), rtol=1e-7)

@@ -4,7 +4,14 @@ import scipy.fft
 from scipy import ndimage
 
 from faultshot.signals import fft
-from faultshot.signals.filters import sliding_max, sliding_mean, smoothed
+from faultshot.signals.filters import (
+    box_mean,
+    gaussian,
+    median,
+    sliding_max,
+    sliding_mean,
+    smoothed,
+)
 
 
 def assert_same(ours, theirs):
@@ -17,8 +24,8 @@ def assert_same(ours, theirs):
 @pytest.mark.parametrize("length", [31, 50, 128])
 def test_transforms_are_scipys(dtype, shape, length):
     rows = np.random.default_rng(0).standard_normal(shape, dtype)
-    for norm in (None, "forward"):
-        assert_same(fft.rfft(rows, length, norm=norm), scipy.fft.rfft(rows, length, norm=norm))
+    assert_same(fft.rfft(rows, length), scipy.fft.rfft(rows, length))
+    assert_same(fft.scaled_rfft(rows), scipy.fft.rfft(rows, norm="forward"))
     spectra = scipy.fft.rfft(rows)
     assert_same(fft.ifft(spectra, length), scipy.fft.ifft(spectra, length))
     for norm in ("backward", "ortho", "forward"):
@@ -41,3 +48,7 @@ def test_sliding_windows_are_scipys(reach):
     assert_same(sliding_max(rows > 1, reach), ndimage.maximum_filter1d(rows > 1, size))
     assert_same(sliding_mean(rows, reach), ndimage.uniform_filter1d(rows, size, mode="mirror"))
     assert_same(smoothed(rows, weights), ndimage.convolve1d(rows, weights))
+    assert_same(smoothed(rows, gaussian(size / 5)), ndimage.gaussian_filter1d(rows, size / 5))
+    for box in (size, size + 1):
+        assert_same(box_mean(rows, box), ndimage.uniform_filter1d(rows, box))
+        assert_same(median(rows[:, :box]), np.median(rows[:, :box], axis=1))

@@ -5,13 +5,12 @@ from functools import cached_property, lru_cache
 from typing import NamedTuple
 
 import numpy as np
-from scipy.ndimage import gaussian_filter1d
-from scipy.special import polygamma
 
 from faultshot.analysis.summary import Summary, spectrum_edges
 from faultshot.arrays import FloatArray, IntArray
 from faultshot.comparison.orders import OrderLevels, order_levels
 from faultshot.signals.demodulation import TOP_ORDER, USUAL_SHAFT_HZ
+from faultshot.signals.filters import gaussian, median, smoothed
 
 BAND_EDGES = np.concatenate([1000 * 2.0 ** np.arange(-10, 0), 1000 * 2 ** np.arange(0, 7, 0.5)])
 """In Hz: octaves up to 1 kHz, and half octaves above, where a bearing rings one resonance."""
@@ -168,7 +167,7 @@ def _shape(
     cells = np.linspace(edges[0], USABLE * sample_rate, 41)
     densities = np.diff(np.interp(cells, edges[1:], power.cumsum())) / np.diff(cells)
     floor = EMPTY * np.sort(densities)[-4]
-    if np.median(densities) <= floor:
+    if median(densities) <= floor:
         return np.zeros(0, np.float16)
     return (decibels(power / np.diff(edges) + floor).astype(np.float32) @ averages).astype("f2")
 
@@ -198,8 +197,15 @@ def shape_chance(sample_rate: float, seconds: float) -> float:
     # A Hann window ties neighbouring bins of the transform together: 1.94 count as one.
     bins = np.diff(edges) * seconds
     independent = (bins + 0.94) / 1.94
-    variances = (10 / np.log(10)) ** 2 * polygamma(1, independent) * np.maximum(1, 1.94 / bins)
+    variances = (10 / np.log(10)) ** 2 * _trigamma(independent) * np.maximum(1, 1.94 / bins)
     return float((variances @ np.square(_weights(edges.tobytes(), sample_rate)[1])).mean())
+
+
+def _trigamma(counts: FloatArray) -> FloatArray:
+    """The variance of the logarithm of a mean of so many powers of noise, to eight digits."""
+    first = (1 / (counts[:, None] + np.arange(10)) ** 2).sum(axis=1)
+    rest = 1 / (counts + 10)
+    return np.asarray(first + rest + rest**2 / 2 + rest**3 / 6 - rest**5 / 30)
 
 
 @lru_cache(maxsize=16)
@@ -215,5 +221,5 @@ def _weights(edge_bytes: bytes, sample_rate: float) -> tuple[FloatArray, FloatAr
 
     cells = np.linspace(0, 2 * USABLE * top, SHAPE_BINS + 2)[1:]
     shares = np.diff(edges[:, None].clip(cells[:-1], cells[1:]), axis=0) / np.diff(cells)
-    narrow, wide = (gaussian_filter1d(shares, blur, axis=1) for blur in SHAPE_BLURS)
-    return weights, (narrow - wide).astype(np.float32)
+    narrow, wide = (smoothed(np.eye(SHAPE_BINS), gaussian(blur)) for blur in SHAPE_BLURS)
+    return weights, (shares @ (narrow - wide)).astype(np.float32)

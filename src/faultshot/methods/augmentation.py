@@ -7,11 +7,10 @@ what a fault has at any speed, which is the resonances that it rings, and vary t
 from dataclasses import replace
 
 import numpy as np
-from scipy import fft
-from scipy.ndimage import median_filter
 
 from faultshot.arrays import FloatArray
 from faultshot.methods.base import TrainingSet
+from faultshot.signals import fft
 from faultshot.signals.windows import standardise
 
 # The sizes of the changes are what a plant plausibly has, and were not fitted to any data.
@@ -90,6 +89,8 @@ def _log_floor(power: FloatArray) -> FloatArray:
     """The logarithm of a power spectrum's floor, in equal bands."""
     edges = np.linspace(0, len(power), min(BANDS, len(power) // 4) + 1).astype(int)
     means = np.add.reduceat(power, edges[:-1]) / np.diff(edges)
+    from scipy.ndimage import median_filter  # A diagnosis does not wait for SciPy's import.
+
     floor: FloatArray = median_filter(np.log(means + 1e-12), RESONANCE_BANDS, mode="nearest")
     return floor
 

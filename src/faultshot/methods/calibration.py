@@ -7,7 +7,6 @@ as recordings of another speed do.
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.special import log_softmax
 
 from faultshot.arrays import FloatArray
 from faultshot.errors import InputError
@@ -56,6 +55,8 @@ def calibrated_weight(
     )
     centre = prototypes.mean(axis=0)
     distances = 1 - _directions(points - centre) @ _directions(prototypes - centre).T
+    from scipy.special import log_softmax  # A diagnosis does not wait for SciPy's import.
+
     logs = log_softmax(-WEIGHTS[:, None, None] * np.log(distances + NEAREST), axis=-1)
     losses = -logs[:, np.arange(len(points)), np.repeat(known, COPIES)].sum(axis=1)
     prior = PRIOR_PRECISION * np.log(WEIGHTS / EMBEDDING_WEIGHT) ** 2 / 2

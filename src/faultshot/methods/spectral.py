@@ -12,8 +12,6 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
-from scipy import fft
-from scipy.ndimage import correlate1d
 
 from faultshot.arrays import FloatArray
 from faultshot.errors import UsageError
@@ -21,12 +19,14 @@ from faultshot.methods import spectral_features as measured
 from faultshot.methods.base import Budget, Layout, Tensors, TrainingSet
 from faultshot.methods.spectral_features import blurs, detail
 from faultshot.methods.views import View
+from faultshot.signals import fft
+from faultshot.signals.filters import smoothed
 from faultshot.signals.rotation import Rotation
 from faultshot.signals.spectra import rebin_evenly
 
 SHORTEST_SECONDS = 0.1
 """The shortest capture that wireless sensors make, and the shortest default window."""
-SLIP_BLUR = (0.25, 0.5, 0.25)
+SLIP_BLUR = np.array([0.25, 0.5, 0.25])
 """A line is spread over its neighbouring bins, since the speed of two recordings is never quite the
 same. Chosen on phm2009 in noise, and it holds on hit."""
 WEIGHTS = {
@@ -90,7 +90,7 @@ class SpectralEncoder:
             **_floor_views(floor),
             "quiet spectrum": detail(quiet, 4),
             "power": _centred(np.log(power)),
-            "lines": detail(np.log(correlate1d(tones, SLIP_BLUR)), 32),
+            "lines": detail(np.log(smoothed(tones, SLIP_BLUR)), 32),
             "coupling": coupling / (_lengths(coupling) + 1e-9),
             "orders": detail(parts["orders"], 12),
             **_envelope_views(parts["envelope"], round(band * measured.ENVELOPES)),

@@ -7,11 +7,11 @@ from itertools import accumulate, pairwise
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
-from scipy import fft
-from scipy.ndimage import correlate1d, uniform_filter1d
 
 from faultshot.arrays import FloatArray, IntArray
-from faultshot.signals.fourier import transform_rows
+from faultshot.signals import fft
+from faultshot.signals.filters import box_mean, gaussian, smoothed
+from faultshot.signals.fourier import in_fours, transform_rows
 from faultshot.signals.rotation import Rotation
 from faultshot.signals.spectra import Spectrum, order_spectrum, rebin, rebin_evenly
 from faultshot.signals.windows import tukey
@@ -39,8 +39,6 @@ FEWEST_TURNS = 1
 PAIRS = np.triu_indices(BANDS, 1)
 
 _TINY = np.float32(1e-12)
-_SLIP = np.exp(-0.5 * (np.arange(-2, 3) / 0.6) ** 2)  # A Gaussian blur over 0.6 bins.
-_SLIP /= _SLIP.sum()
 
 
 def part_sizes(window: int) -> dict[str, int]:
@@ -66,11 +64,13 @@ def split(features: FloatArray, window: int) -> dict[str, FloatArray]:
 def blurs(curves: FloatArray, widths: Sequence[float]) -> FloatArray:
     """(widths, ..., d): Gaussian blurs of (..., d) with mirrored ends.
 
-    As products of DCTs, all widths together cost less than one wide `gaussian_filter1d`.
+    As products of transforms, all widths together cost less than one wide convolution.
     """
     bins = curves.shape[-1]
-    gains = _blur_gains(bins, tuple(widths)).reshape(-1, *[1] * (curves.ndim - 1), bins)
-    return transform_rows(fft.idct, transform_rows(fft.dct, curves, bins) * gains, bins)
+    gains = _blur_gains(bins, tuple(widths))
+    rows = in_fours(np.concatenate([curves, curves[..., ::-1]], axis=-1), 2 * bins)
+    blurred = fft.irfft(gains[:, None] * fft.scaled_rfft(rows), 2 * bins)
+    return blurred[:, : curves.size // bins, :bins].reshape(len(widths), *curves.shape)
 
 
 def detail(curves: FloatArray, width: float) -> FloatArray:
@@ -85,7 +85,7 @@ def measure(
     """Standardised (n, window) to (n, columns). Without rotations, the parts in orders are NaN."""
     count, window = windows.shape
     sizes = part_sizes(window)
-    spectrum = transform_rows(fft.rfft, windows, window, tukey(window, share=0.25))[:, 1:]
+    spectrum = transform_rows(fft.scaled_rfft, windows, window, _taper(window, 0.25))[:, 1:]
     power = _power(spectrum)
     logs = np.log(power)
     # The mean of the logarithm passes over lines, and so shows the resonances under them.
@@ -105,9 +105,15 @@ def measure(
 
 @lru_cache(maxsize=64)
 def _blur_gains(bins: int, widths: tuple[float, ...]) -> FloatArray:
-    angles = np.arange(bins) * np.pi / bins
-    gains: FloatArray = np.exp(-np.minimum(np.outer(widths, angles) ** 2 / 2, 30))
+    angles = np.arange(bins + 1) * np.pi / bins
+    gains: FloatArray = 2 * bins * np.exp(-np.minimum(np.outer(widths, angles) ** 2 / 2, 30))
     return gains.astype(np.float32)
+
+
+@lru_cache(maxsize=4)
+def _taper(samples: int, share: float) -> FloatArray:
+    """A Tukey window that also undoes the scaling of `scaled_rfft`."""
+    return tukey(samples, share=share) * np.float32(samples)
 
 
 def _frame(window: int) -> int:
@@ -126,22 +132,22 @@ def _short_time(windows: FloatArray) -> tuple[FloatArray, FloatArray]:
     """The spectrum between impacts, and the correlation in time of each two bands' loudness."""
     frame = _frame(windows.shape[-1])
     frames = sliding_window_view(windows, frame, axis=-1)[:, :: frame // 2]
-    # The first bin is left out last, since whole rows are worked on far more quickly.
-    power = _power(fft.rfft(frames * tukey(frame, share=1)))
-    loudness = np.log(_band_sums(frame) @ power.swapaxes(1, 2))
-    loudness -= loudness.mean(axis=-1, keepdims=True)
-    products = loudness @ loudness.swapaxes(1, 2)
+    power = _power(fft.scaled_rfft(frames * _taper(frame, 1))[..., 1:])
+    count, bins = len(power), power.shape[-1]
+    # Summing four bands at a time is far quicker than one, or all.
+    loudness = np.log(power.reshape(-1, 4 * bins // BANDS) @ _band_sums(bins // BANDS))
+    loudness = loudness.reshape(count, -1, BANDS)
+    mean = np.full((1, power.shape[1]), 1 / power.shape[1], np.float32)
+    loudness -= mean @ loudness
+    products = loudness.swapaxes(1, 2) @ loudness
     sizes = np.sqrt(products.diagonal(axis1=1, axis2=2)) + _TINY
     coupling = products / sizes[:, None] / sizes[..., None]
-    mean = np.full(power.shape[1], 1 / power.shape[1], np.float32)
-    return (mean @ np.log(power, out=power))[:, 1:], coupling[:, *PAIRS]
+    return (mean @ np.log(power, out=power))[:, 0], coupling[:, *PAIRS]
 
 
 @lru_cache(maxsize=4)
-def _band_sums(frame: int) -> FloatArray:
-    """(BANDS, bins): which bins of a frame's spectrum lie in each band."""
-    bands = np.repeat(np.eye(BANDS, dtype=np.float32), frame // 2 // BANDS, axis=1)
-    return np.pad(bands, [(0, 0), (1, 0)])
+def _band_sums(width: int) -> FloatArray:
+    return np.repeat(np.eye(4, dtype=np.float32), width, axis=0)
 
 
 def _orders(spectrum: FloatArray, step: float, rotation: Rotation) -> FloatArray:
@@ -156,7 +162,7 @@ def _orders(spectrum: FloatArray, step: float, rotation: Rotation) -> FloatArray
         low, sample_rate=samples * step, rotation=rotation, max_order=ORDER_EDGES[-1] + 1
     )
     power = found.values**2 + _TINY
-    level = np.exp(uniform_filter1d(np.log(power), max(3, round(4 / found.step))))
+    level = np.exp(box_mean(np.log(power), max(3, round(4 / found.step))))
     # Noise alone averages 1.78 times its geometric mean, so only lines pass 4.
     return np.log1p(_on_grid(Spectrum(found.axis, power / level), ORDER_EDGES, 1.78) / 4)
 
@@ -165,11 +171,11 @@ def _envelopes(spectrum: FloatArray, floor: FloatArray) -> FloatArray:
     """(n, ENVELOPES, samples): each band's envelope over its mean, with the resonances levelled."""
     count, bins = spectrum.shape
     width = bins // ENVELOPES
-    gain = np.exp(uniform_filter1d(floor, max(3, floor.shape[1] // 64), axis=-1) / -2)
+    gain = np.exp(box_mean(floor, max(3, floor.shape[1] // 64)) / -2)
     levelled = spectrum * gain.repeat(_repeats(bins, floor.shape[1]), axis=1)
     bands = levelled[:, : ENVELOPES * width].reshape(count, ENVELOPES, width)
     length = fft.next_fast_len(width, real=True)
-    envelopes: FloatArray = np.abs(fft.ifft(bands, length, overwrite_x=True))
+    envelopes: FloatArray = np.abs(fft.ifft(bands, length))
     envelopes /= envelopes.mean(axis=-1, keepdims=True) + _TINY
     return envelopes
 
@@ -199,5 +205,4 @@ def _on_grid(power: Spectrum, edges: FloatArray, beyond: float) -> FloatArray:
         values = np.pad(
             values, [(0, 0)] * (values.ndim - 1) + [(0, missing)], constant_values=beyond
         )
-    blurred: FloatArray = correlate1d(rebin(values, places), _SLIP)
-    return blurred
+    return smoothed(rebin(values, places), gaussian(0.6))

@@ -3,10 +3,10 @@
 from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy.ndimage import gaussian_filter1d
 
 from faultshot.arrays import FloatArray, IntArray
 from faultshot.model.thresholds import MetricThresholds
+from faultshot.signals.filters import gaussian, smoothed
 from faultshot.signals.windows import spread
 
 MOST_RESIDUALS = 256
@@ -137,11 +137,11 @@ def _curve_gain(
     gain = np.ones(residuals.shape[1], np.float32)
     if each <= 1:
         return gain
-    within = gaussian_filter1d(np.mean(residuals**2, axis=0), 2) / (1 - 1 / each) + _TINY
+    within = smoothed(np.mean(residuals**2, axis=0), gaussian(2)) / (1 - 1 / each) + _TINY
     if varied:
         gain /= np.sqrt(1 + within / within.mean())
     if len(offsets) > 1:
-        between = gaussian_filter1d(offsets.var(axis=0, ddof=1), 1)
+        between = smoothed(offsets.var(axis=0, ddof=1), gaussian(1))
         telling = np.maximum(between - within / each, 0.02 * within)
         gain *= np.sqrt(telling / (telling + wiener * within))
     return gain

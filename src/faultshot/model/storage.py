@@ -10,7 +10,6 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from filelock import FileLock
 from safetensors import SafetensorError, safe_open
 from safetensors.numpy import save
 
@@ -132,6 +131,8 @@ def reading(name: str) -> Iterator[None]:
 @contextmanager
 def locked(path: str | os.PathLike[str]) -> Iterator[None]:
     """Wait until no other run is changing the model at `path`. A killed run holds no lock."""
+    from filelock import FileLock
+
     target = Path(path).resolve()
     lock = FileLock(target.with_name(f".{target.name}.lock"))
     try:

@@ -8,34 +8,33 @@ from functools import cache
 from typing import Literal, cast
 
 import numpy as np
-from numpy.fft import rfftfreq
+from numpy.fft import rfftfreq as rfftfreq
 
 from faultshot.arrays import FloatArray
-
-__all__ = ["ifft", "irfft", "next_fast_len", "prev_fast_len", "rfft", "rfftfreq", "with_length"]
 
 Norm = Literal["backward", "ortho", "forward"]
 
 
-def rfft(
-    rows: FloatArray, length: int | None = None, *, norm: Literal["forward"] | None = None
-) -> FloatArray:
-    """The spectra of real (..., samples). With `norm`, they are divided by the length."""
+def rfft(rows: FloatArray, length: int | None = None) -> FloatArray:
+    """The spectra of real (..., samples)."""
     rows = with_length(rows, length)
-    length = rows.shape[-1]
-    spectra = np.empty((*rows.shape[:-1], length // 2 + 1), np.result_type(rows, 1j))
-    # NumPy takes float32 through float64, in five times as long, unless it scales the result.
+    spectra = scaled_rfft(rows)
+    numbers = spectra.view(spectra.real.dtype)
+    numbers *= rows.shape[-1]
+    return spectra
+
+
+def scaled_rfft(rows: FloatArray) -> FloatArray:
+    """The same over the length. Unless it scales float32, NumPy takes five times as long."""
+    spectra = np.empty((*rows.shape[:-1], rows.shape[-1] // 2 + 1), np.result_type(rows, 1j))
     np.fft.rfft(rows, norm="forward", out=spectra)
-    if not norm:
-        numbers = spectra.view(spectra.real.dtype)
-        numbers *= length
     return spectra
 
 
 def irfft(spectra: FloatArray, length: int, *, norm: Norm = "backward") -> FloatArray:
     """The real (..., length) that have these spectra."""
     spectra = with_length(spectra.astype(np.result_type(spectra, 1j), copy=False), length // 2 + 1)
-    if norm == "forward":  # That would not scale the result: see `rfft`.
+    if norm == "forward":  # That would not scale the result: see `scaled_rfft`.
         return np.fft.irfft(spectra * length, length)
     return np.fft.irfft(spectra, length, norm=norm)
 

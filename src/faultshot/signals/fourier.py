@@ -14,7 +14,13 @@ from faultshot.signals import fft
 def transform_rows(
     transform: Callable[..., Any], rows: FloatArray, length: int, window: FloatArray | None = None
 ) -> FloatArray:
-    """A transform such as `fft.rfft` over (..., samples) times `window`, with zeros up to `length`.
+    """A transform such as `fft.rfft` of (..., samples) times `window`, padded to `length`."""
+    result: FloatArray = transform(in_fours(rows, length, window))[: math.prod(rows.shape[:-1])]
+    return result.reshape(*rows.shape[:-1], -1)
+
+
+def in_fours(rows: FloatArray, length: int, window: FloatArray | None = None) -> FloatArray:
+    """(..., samples) times `window` as (rows, `length`), filled with zeros.
 
     Four rows are transformed at once in less time than two by themselves, so rows of zeros fill
     the last group of four.
@@ -28,8 +34,7 @@ def transform_rows(
     else:
         np.multiply(rows, window, out=filled)
     padded[:count, samples:] = padded[count:] = 0
-    result: FloatArray = transform(padded)[:count]
-    return result.reshape(*shape, -1)
+    return padded
 
 
 def long_rfft(signal: FloatArray) -> FloatArray:
@@ -38,7 +43,7 @@ def long_rfft(signal: FloatArray) -> FloatArray:
     Every fourth sample makes a row, and one radix-4 step joins the transforms of the four rows.
     """
     rows, quarter = len(signal), signal.shape[1] // 4
-    parts = fft.rfft(signal.reshape(rows, quarter, 4).swapaxes(1, 2), norm="forward")
+    parts = fft.scaled_rfft(signal.reshape(rows, quarter, 4).swapaxes(1, 2))
     parts *= _twiddles(quarter)
     a, b, c, d = parts.swapaxes(0, 1)
     even, odd = a + c, b + d

@@ -21,6 +21,6 @@ def resample(signal: FloatArray, *, sample_rate: float, new_rate: float) -> Floa
     widths = [(0, 0)] * (signal.ndim - 1) + [(_MARGIN, length - samples - _MARGIN)]
     # Rolling the first margin to the far end keeps the first sample at time zero.
     padded = np.roll(np.pad(centred, widths, mode="reflect"), -_MARGIN, axis=-1)
-    spectrum = fft.rfft(padded, norm="forward")[..., : (min(length, new_length) + 1) // 2]
+    spectrum = fft.scaled_rfft(padded)[..., : (min(length, new_length) + 1) // 2]
     converted: FloatArray = fft.irfft(spectrum, new_length, norm="forward")
     return converted[..., : round(samples / sample_rate * new_rate)]

@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import dataclass
-from functools import lru_cache, partial
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -59,7 +59,7 @@ def amplitude_spectrum(
     length = fft.next_fast_len(max(2, segment * padding), real=True)
     axis = np.arange(length // 2 + 1.0) * (1 / (length * (1 / sample_rate)))
     axis = axis[: axis.searchsorted(top, side="right")]
-    spectra = transform_rows(partial(fft.rfft, norm="forward"), pieces, length, _hann(segment))
+    spectra = transform_rows(fft.scaled_rfft, pieces, length, _hann(segment))
     heights = np.abs(spectra[..., : len(axis)])
     heights *= length
     if len(heights) == 1:
