@@ -24,7 +24,7 @@ from faultshot.recordings.readers.contents import Contents, Track
 from faultshot.recordings.readers.facts import LOWEST_BARE_RATE, roundest
 from faultshot.recordings.roles import meaning
 
-_CHUNK = 2**19
+_CHUNK, _IN_CACHE = 2**19, 2**14
 _PAUSE = 8
 """A step this many times the usual one is a pause in the recording, and not jitter."""
 _FEW_PAUSES = 5
@@ -194,13 +194,18 @@ def _problems(stretches: Sequence[_Stretch]) -> Iterator[Problem]:
 
 def _measure_even(values: FloatArray) -> _Stretch | None:
     """The usual case, in fewer passes: all times are there, and none is half a step off."""
-    steps = np.diff(values)
-    if not (steps.size and 0 < steps.min() <= steps.max() < (1 + _ALIKE) * steps.min()):
+    if len(values) < 2:
         return None
-    times = (values - values[0]).astype(np.float64, copy=False)
-    step = times[-1] / len(steps)
-    error = float(np.abs(times - step * np.arange(len(times))).max())
-    return _Stretch(len(steps), float(times[-1]), error) if error < step / 2 else None
+    duration = float(values[-1] - values[0])
+    step, least, most, error = duration / (len(values) - 1), np.inf, -np.inf, 0.0
+    for start in range(0, len(values) - 1, _IN_CACHE):
+        piece = values[start : start + _IN_CACHE + 1]
+        steps = np.diff(piece)
+        least, most = np.minimum(least, steps.min()), np.maximum(most, steps.max())
+        errors = piece - values[0] - step * np.arange(start, start + len(piece), dtype=np.float64)
+        error = max(error, float(errors.max()), -float(errors.min()))
+    is_even = 0 < least <= most < (1 + _ALIKE) * least and error < step / 2
+    return _Stretch(len(values) - 1, duration, error) if is_even else None
 
 
 def _measure(values: FloatArray) -> _Stretch:

@@ -34,7 +34,7 @@ def read(path: Path, stack: ExitStack) -> Contents:
         names = first["Channel names"]
         names = names[:-1] if names[-1] == "Comment" else names
         check_channels(len(names))
-        spool, cut, last, declared = Spool(len(names), float, stack), False, 0, 0
+        spool, cut, last, declared = Spool(float, stack), False, 0, 0
         for text in _chunks(lines):
             cut = not text.endswith("\n")
             for number, segment in enumerate(_segments(header, text[: text.rfind("\n") + 1])):
@@ -42,7 +42,7 @@ def read(path: Path, stack: ExitStack) -> Contents:
                 if number or not spool.rows:
                     last, declared = spool.rows, segment.get("Samples", [0])[0]
                 if len(segment["data"]):
-                    spool.append(segment["data"][:, : len(names)])
+                    spool.append(segment["data"][:, : len(names)].T)
     rounded = bool(re.search(r"(?m)^Delta_X\W0[.,]\d{6}\b(?![eE])", header))
     # The header's values stand above their columns, from the second column on.
     shift = 0 if parsed.get("X_Columns") == "No" else 1
@@ -55,14 +55,14 @@ def read(path: Path, stack: ExitStack) -> Contents:
         # A step of 1 stands for no timing.
         if name == "X_Value":
             timed = axis or ("s" if steps.get(column + 1, 1) != 1 else None)
-            tracks.append(Track("time", spool.rows, spool.fetch, column, axis_unit=timed))
+            tracks.append(Track("time", spool.rows, spool.column(column), axis_unit=timed))
         else:
             step = steps.get(column, math.nan)
             rate = rate_of_step(step, axis) if step != 1 else None
             slack = _STEP_ROUNDING / step if rate and rounded else 0
             unit = units.get(column) or None
             tracks.append(
-                Track(name, spool.rows, spool.fetch, column, rate, slack, unit, axis_unit=axis)
+                Track(name, spool.rows, spool.column(column), 0, rate, slack, unit, axis_unit=axis)
             )
     short = cut or spool.rows - last < declared
     return Contents(tracks, problems=(cut_short(spool.rows),) if short else ())

@@ -37,11 +37,11 @@ def read(path: Path, stack: ExitStack) -> Contents:
     check_channels(len(fields))
     check_size(8 * len(fields) * file.metadata.num_rows, MAX_STREAMED_BYTES)
     single = all(pa.types.is_float32(field.type) for field in fields)
-    spool = Spool(len(fields), np.float32 if single else np.float64, stack)
+    spool = Spool(np.float32 if single else np.float64, stack)
     columns = [_Column(field) for field in fields]
     names = [field.name for field in fields]
     for batch in file.iter_batches(_BATCH_VALUES // len(fields), columns=names, use_threads=False):
-        spool.append(np.column_stack([one.numbers(batch[one.field.name]) for one in columns]))
+        spool.append(one.numbers(batch[one.field.name]) for one in columns)
     facts = find_facts(stated)
     tracks = [column.track(spool, position) for position, column in enumerate(columns)]
     return Contents(
@@ -89,7 +89,7 @@ class _Column:
     def track(self, spool: Spool, position: int) -> Track:
         # pandas calls unnamed columns 0, 1, ..., which would clash with channel numbers.
         name, unit = split_unit(re.sub(r"^(\d+|__index_level_\d+__)$", "", self.field.name))
-        track = Track(name, spool.rows, spool.fetch, position, unit=unit)
+        track = Track(name, spool.rows, spool.column(position), unit=unit)
         if self._encoder:
             return self._encoder.describe(track)
         if self._origin is None:

@@ -25,7 +25,8 @@ from faultshot.recordings.readers.stacked import header_keys
 _ONLY_NUMBERS = re.compile(r"""[-+\d\s.,;|"'eE]*""")
 _DATE = re.compile(r"\d[-/.]\d\d?[-/.]\d|(?<![\d.])[12]\d{9}")
 _FIRST_STAMP = re.compile(r'"?(\d[\d./-]+[ T]\d\d:\d\d:\d\d\.\d{3,}(?:Z|[-+]\d\d:\d\d)?)')
-_FIRST_NUMBER = re.compile(r'[\s"]*(\d+(?:\.\d+)?)')
+_FIRST_NUMBER = re.compile(r'[\s"]*(\d+(?:\.\d+|,\d+(?="|[;\t|]| +[-+\d]))?)')
+"""A comma is decimal where another delimiter follows it."""
 _FEWEST_LINES, _SAMPLED_LINES = 64, 16
 _SLACK = 1.3
 """A first column that ends this many times further on than its first rows promise has gaps."""
@@ -64,17 +65,23 @@ def may_hold_readings(path: Path, member: Member | None) -> bool:
     lines = _lines(head)
     if len(lines) < _FEWEST_LINES or _has_key_heading(lines):
         return True
-    if size <= MAX_REPORT_BYTES and _has_header_again(path, lines):
-        return True
     rows = [*lines[_FEWEST_LINES - _SAMPLED_LINES : _FEWEST_LINES], *last]
-    rows_to_come = len(lines) * size / len(head)
+    if _rows_differ(rows, len(lines) * size / len(head)):
+        return True
+    return size <= MAX_REPORT_BYTES and _has_header_again(path, lines)
+
+
+def _rows_differ(rows: list[str], rows_to_come: float) -> bool:
+    """Whether some early rows and the last may be of several readings."""
     stamps = [_FIRST_STAMP.match(row) for row in rows]
     if all(stamp and is_time(stamp[1]) for stamp in stamps):
         times = [parse_time(stamp[1], True).timestamp() for stamp in stamps if stamp]
         is_brief = 0 < times[-1] - times[0] < _LONGEST_STAMPED
         bare = [_FIRST_STAMP.sub("", row, count=1) for row in rows]
         return not is_brief or _has_keys(bare) or _has_gaps(times, rows_to_come)
-    numbers = [float(found[1]) for found in map(_FIRST_NUMBER.match, rows) if found]
+    numbers = [
+        float(found[1].replace(",", ".")) for found in map(_FIRST_NUMBER.match, rows) if found
+    ]
     is_clock = len(numbers) == len(rows) and numbers == sorted(numbers)
     return _has_keys(rows[:-1]) or (is_clock and _has_gaps(numbers, rows_to_come))
 

@@ -2,8 +2,12 @@
 
 import io
 import re
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from itertools import islice
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import numpy as np
 import pyarrow as pa
@@ -18,8 +22,10 @@ from faultshot.recordings.readers.stamps import numbers_of
 if TYPE_CHECKING:
     import pandas as pd
 
-_BLOCK_BYTES = 2**19
-"""Arrow parses blocks of this size side by side."""
+T = TypeVar("T")
+
+_MOST_THREADS = 4
+"""More would wait for the one that reads the file."""
 
 
 @dataclass(frozen=True)
@@ -49,9 +55,30 @@ def as_text(data: bytes) -> str:
     return data.decode(errors="replace").replace("\r\n", "\n").replace("\r", "\n")
 
 
-def parse_rows(data: bytes, layout: Layout, line: int) -> Rows:
-    """Parse whole lines in UTF-8, the first of which has the index `line` in the file."""
-    return _parse_clean(data, layout) or _Untidy(layout, line).parse(as_text(data))
+def parse_chunks(chunks: Iterable[bytes], layout: Layout) -> Iterator[Rows]:
+    """Parse a table's rows, which come as runs of whole lines in UTF-8."""
+
+    def parse(data: bytes) -> tuple[bytes, Rows | None, int]:
+        lines = int(np.count_nonzero(np.frombuffer(data, np.uint8) == ord("\n")))
+        return data, _parse_clean(data, layout), lines
+
+    line = layout.first_row
+    for data, rows, lines in _map_ahead(parse, chunks):
+        yield rows or _Untidy(layout, line).parse(as_text(data))
+        line += lines
+
+
+def _map_ahead(function: Callable[[bytes], T], chunks: Iterable[bytes]) -> Iterator[T]:
+    """Past the first chunks, threads work ahead. Arrow's own would wait while we use its result."""
+    chunks, threads = iter(chunks), min(pa.cpu_count(), _MOST_THREADS)
+    yield from map(function, islice(chunks, 2 if threads > 1 else None))
+    with ThreadPoolExecutor(threads) as pool:
+        ahead: deque[Future[T]] = deque()
+        for chunk in chunks:
+            ahead.append(pool.submit(function, chunk))
+            if len(ahead) > threads:
+                yield ahead.popleft().result()
+        yield from (future.result() for future in ahead)
 
 
 def _text_positions(layout: Layout) -> set[int]:
@@ -76,7 +103,8 @@ def _parse_clean(data: bytes, layout: Layout) -> Rows | None:
             pa.BufferReader(data),
             pyarrow.csv.ReadOptions(
                 column_names=[str(position) for position in range(width)],
-                block_size=_BLOCK_BYTES,
+                block_size=len(data) + 1,
+                use_threads=False,
             ),
             pyarrow.csv.ParseOptions(delimiter=layout.delimiter),
             pyarrow.csv.ConvertOptions(

@@ -24,14 +24,19 @@ _HOUR = 4096
 
 def numbers_of(array: Any, missing: float = np.nan) -> FloatArray:
     """An Arrow array of numbers as float64. Arrow's own `to_numpy` would import pandas."""
-    array = array.combine_chunks() if isinstance(array, pa.ChunkedArray) else array
-    array = array.cast(pa.float64(), safe=False)
+    array = _whole(array).cast(pa.float64(), safe=False)
     validity, data = array.buffers()
     values = np.frombuffer(data or b"", np.float64)[array.offset : array.offset + len(array)]
     if not array.null_count:
         return values
     valid = np.unpackbits(np.frombuffer(validity, np.uint8), bitorder="little")
     return np.where(valid[array.offset : array.offset + len(array)], values, missing)
+
+
+def _whole(array: Any) -> Any:
+    if not isinstance(array, pa.ChunkedArray):
+        return array
+    return array.chunk(0) if array.num_chunks == 1 else array.combine_chunks()
 
 
 def joined(left: Any, between: str, right: Any) -> Any:
@@ -42,8 +47,7 @@ def joined(left: Any, between: str, right: Any) -> Any:
 
 def _distinct(cells: Any) -> tuple[Any, Any]:
     """The different texts of a column, and for each row the index of its text, or -1."""
-    cells = cells.combine_chunks() if isinstance(cells, pa.ChunkedArray) else cells
-    encoded = pc.dictionary_encode(cells)
+    encoded = pc.dictionary_encode(_whole(cells))
     texts = pc.utf8_trim(encoded.dictionary, characters=" \t\"'\N{NO-BREAK SPACE}")
     return texts, numbers_of(encoded.indices, -1).astype(np.intp)
 
@@ -80,6 +84,7 @@ class Stamps:
 
     def __init__(self) -> None:
         self._hours: dict[str, int] = {}
+        self._meanings: list[dict[bool, datetime]] = []
         self._dated: bool | None = None
         self._last: float | None = None
 
@@ -110,7 +115,7 @@ class Stamps:
 
     def describe(self, track: Track) -> Track:
         """The track of the stored numbers as one of seconds, with its calendar if it has dates."""
-        hours = [meanings_of(text) for text in self._hours]
+        hours = self._meanings
         if not hours:
             return replace(track, unit="s")
         shown = Counter(order for hour in hours if len(hour) == 1 for order in hour)
@@ -124,8 +129,10 @@ class Stamps:
         return _in_order(track, hours, likelier, doubt, _in_order(track, hours, rival))
 
     def _number(self, hour: str) -> float:
-        if hour not in self._hours and not is_time(hour):
-            return np.nan
+        if hour not in self._hours:
+            if not (meanings := meanings_of(hour)):
+                return np.nan
+            self._meanings.append(meanings)
         return _HOUR * self._hours.setdefault(hour, len(self._hours))
 
     def _unwrapped(self, seconds: FloatArray, period: float) -> FloatArray:
@@ -162,11 +169,11 @@ def _in_order(
     starts = np.array([*((time - times[0]).total_seconds() for time in times), np.nan])
 
     def fetch(part: slice) -> FloatArray:
-        stored = track.fetch(part)[:, track.column]
+        stored = track.fetch(part)
         hour = np.floor(stored / _HOUR)
         start = starts[np.nan_to_num(hour, nan=-1).astype(np.intp)]
         seconds: FloatArray = start + (stored - _HOUR * hour)
         return seconds
 
     calendar = Calendar(times[0], doubt=doubt, day_first=day_first, rival=rival)
-    return replace(track, fetch=fetch, column=0, unit="s", calendar=calendar)
+    return replace(track, fetch=fetch, unit="s", calendar=calendar)

@@ -2,7 +2,7 @@
 
 import io
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack, suppress
 from dataclasses import replace
 from itertools import chain
@@ -27,7 +27,7 @@ from faultshot.recordings.readers.folding import unfolded
 from faultshot.recordings.readers.headings import sections
 from faultshot.recordings.readers.layout import Field, Layout, find_layout, time_in
 from faultshot.recordings.readers.records import is_long_row, read_long_rows
-from faultshot.recordings.readers.rows import Numbers, Rows, as_text, parse_rows
+from faultshot.recordings.readers.rows import Numbers, Rows, as_text, parse_chunks
 from faultshot.recordings.readers.serial import SerialLog, find_serial_log
 from faultshot.recordings.readers.spool import Spool
 from faultshot.recordings.readers.stacked import split_reports
@@ -72,10 +72,7 @@ def read_table(file: TextIO, stack: ExitStack, *, may_be_stacked: bool = False) 
     layout = find_layout(lines)
     table = _Table(layout, stack)
     data = "\n".join(lines[layout.first_row :]).encode(errors="replace")
-    for following in _chunks(file, log):
-        table.add(data)
-        data = following
-    table.add_last(as_text(data))
+    table.read(data, _chunks(file, log))
     if may_be_stacked and table.skipped:
         file.seek(0)
         texts = split_reports(file.read(), lines[: layout.first_row])
@@ -145,42 +142,45 @@ class _Table:
 
     def __init__(self, layout: Layout, stack: ExitStack) -> None:
         self.layout = layout
-        self.spool = Spool(len(layout.fields), np.float64, stack)
+        self.spool = Spool(np.float64, stack)
         self._has_numbers = np.zeros(len(layout.fields), bool)
         self._encoders: dict[Field, Stamps | Texts] = {
             field: Stamps() if field.holds == "stamp" else Texts()
             for field in layout.fields
             if field.holds != "number"
         }
-        self._line = layout.first_row
         self.skipped = 0
         self._trailing = 0
         self._cut = False
         self._extra = 0
         self._footer: list[tuple[str, str]] = []
 
-    def add_last(self, text: str) -> None:
-        """Parse the last lines, which may have been cut or have a footer."""
-        text, self._footer = _without_sections(self._without_broken_line(text))
-        self.add(text.encode())
+    def read(self, first: bytes, others: Iterable[bytes]) -> None:
+        """Parse runs of whole lines, in UTF-8. The last may have been cut, or have a footer."""
 
-    def add(self, data: bytes) -> None:
-        """Parse whole lines of samples, in UTF-8."""
-        rows = parse_rows(data, self.layout, self._line)
-        self._line += int(np.count_nonzero(np.frombuffer(data, np.uint8) == ord("\n")))
-        self._extra += rows.extra
-        if not rows.count:
-            return
+        def chunks(data: bytes) -> Iterator[bytes]:
+            for following in others:
+                yield data
+                data = following
+            text, self._footer = _without_sections(self._without_broken_line(as_text(data)))
+            yield text.encode()
+
+        for rows in parse_chunks(chunks(first), self.layout):
+            self._extra += rows.extra
+            if rows.count:
+                self._add(rows)
+
+    def _add(self, rows: Rows) -> None:
         columns = {field: self._column(rows, field) for field in self.layout.fields}
-        block = np.column_stack([column.values for column in columns.values()])
-        end = rows.count
+        block, end = [column.values for column in columns.values()], rows.count
         if (kept := _rows_of_samples(columns, rows.count)) is not None:
-            block, end = block[kept], int(np.flatnonzero(kept).max(initial=-1)) + 1
-        if len(block):
-            self.skipped += self._trailing + end - len(block)
+            block = [values[kept] for values in block]
+            end = int(np.flatnonzero(kept).max(initial=-1)) + 1
+        if end:
+            self.skipped += self._trailing + end - len(block[0])
             self._trailing = rows.count - end
             if not self._has_numbers.all():
-                self._has_numbers |= np.isfinite(block).any(axis=0)
+                self._has_numbers |= [np.isfinite(values).any() for values in block]
             self.spool.append(block)
         else:
             self._trailing += rows.count
@@ -192,7 +192,7 @@ class _Table:
         tracks, labels = [], []
         for column, field in enumerate(fields):
             name = field.name or (signals == [field] and facts.name) or ""
-            track = Track(name, self.spool.rows, self.spool.fetch, column, unit=field.unit)
+            track = Track(name, self.spool.rows, self.spool.column(column), unit=field.unit)
             if field in self._encoders:
                 track = self._encoders[field].describe(track)
             if field.holds == "text":
