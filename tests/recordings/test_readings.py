@@ -255,3 +255,7 @@ def test_a_plain_waveform_is_not_opened_to_be_listed(tmp_path, rng):
         table.loc[2000:, "time"] += 20 * (times[2000] - times[0])
         table.to_csv(tmp_path / "a.csv", index=False)
         assert len(resolve(tmp_path)) == 2
+    for gap in (0, 20):
+        table["time"] = 10 * seconds + gap * (seconds > 0.4)
+        table.to_csv(tmp_path / "a.csv", index=False, sep=";", decimal=",")
+        assert may_hold_readings(tmp_path / "a.csv", None) == bool(gap)

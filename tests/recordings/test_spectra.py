@@ -10,6 +10,7 @@ import scipy.signal
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
+from faultshot import diagnose, simulate
 from faultshot.analysis.inspection import inspect
 from faultshot.errors import InputError
 from faultshot.recordings import read, resolve
@@ -117,6 +118,7 @@ def test_what_a_spectrum_does_not_state_is_said(parse):
         (rows(RMS), "not the frequencies"),
         (wrapped(RMS, 10), "not the frequencies"),
         ("Hz,Level (dB)\n" + rows(HZ, 120 + 20 * np.log10(RMS)), "decibels"),
+        ("Hz,Amplitude\n" + rows(HZ, 120 + 20 * np.log10(RMS)), "decibels"),
         ("Hz,mm/s\n" + rows(HZ[:20], RMS[:20]), "only 20 lines"),
         ("Hz,mm/s\n" + rows(HZ**2, RMS), "not evenly spaced"),
         ("Hz,mm/s\n" + rows(HZ, 0 * RMS), "zero throughout"),
@@ -126,6 +128,26 @@ def test_what_a_spectrum_does_not_state_is_said(parse):
 def test_a_spectrum_that_cannot_be_used_says_why(text, cause, parse):
     with pytest.raises(InputError, match=cause):
         parse(text)
+
+
+@pytest.mark.parametrize("reference", [-40, 0, 120])
+@pytest.mark.parametrize("averages", [1, 4, 30])
+@pytest.mark.parametrize("axis", [False, True])
+def test_decibels_with_no_heading_are_no_waveform(reference, averages, axis, tmp_path):
+    signal = simulate("outer", seconds=4, seed=averages).signal.ravel()[: 1600 * (averages + 1)]
+    hz, power = scipy.signal.welch(signal, 25_600, nperseg=3200, scaling="spectrum")
+    levels = reference + 10 * np.log10(power)
+    (path := tmp_path / "a.csv").write_text(rows(hz, levels) if axis else rows(levels))
+    answer = diagnose(path, sample_rate=RATE)[0]
+    assert answer.status == "unusable" and "spectrum in decibels" in answer.reason
+
+
+@pytest.mark.parametrize("fault", ["healthy", "outer", "unbalance", "looseness"])
+@pytest.mark.parametrize("offset", [0, 9.81, -60, 128])
+def test_a_waveform_in_the_range_of_decibels_stays_one(fault, offset, tmp_path):
+    signal = simulate(fault, seconds=1).signal.ravel()
+    np.save(tmp_path / "a.npy", offset + 60 * signal / np.ptp(signal))
+    assert read(tmp_path / "a.npy", sample_rate=RATE).signal.shape == (1, len(signal))
 
 
 @pytest.mark.parametrize(

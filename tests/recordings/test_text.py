@@ -175,10 +175,13 @@ def test_damage_is_stated_or_refused(parse):
     assert cut.signal.shape == (1, 399) and "cut short" in cut.problems[0].text
 
 
-def test_chunks_join_without_a_seam(parse, monkeypatch):
+@pytest.mark.parametrize("threads", [1, 3])
+def test_chunks_join_without_a_seam(parse, monkeypatch, threads):
+    monkeypatch.setattr("pyarrow.cpu_count", lambda: threads)
+    monkeypatch.setattr("faultshot.recordings.clock._IN_CACHE", 40)
     monkeypatch.setattr("faultshot.recordings.readers.text._HEAD_CHARACTERS", 2000)
     monkeypatch.setattr("faultshot.recordings.readers.text._CHUNK_CHARACTERS", 700)
-    monkeypatch.setattr("faultshot.recordings.readers.spool.IN_MEMORY_BYTES", 1000)
+    monkeypatch.setattr("faultshot.recordings.readers.spool.IN_MEMORY_BYTES", 4000)
     monkeypatch.setattr("faultshot.recordings.clock._CHUNK", 90)
     for form in ("stamps", "footer", "semicolons"):
         recording = parse(FORMS[form])

@@ -9,7 +9,13 @@ import numpy as np
 
 from faultshot.arrays import FloatArray
 from faultshot.recordings.clock import Clock, find_axes, is_nameless, is_time, read_clock
-from faultshot.recordings.kinds import Kind, holds_values, looks_like_spectrum, states_lines
+from faultshot.recordings.kinds import (
+    Kind,
+    holds_values,
+    is_in_decibels,
+    looks_like_spectrum,
+    states_lines,
+)
 from faultshot.recordings.limits import MAX_SAMPLE_RATE
 from faultshot.recordings.names import (
     FREQUENCY_UNITS,
@@ -171,14 +177,15 @@ class Survey:
         if not self.contents.has_axes:
             return False
         candidates = [t for t in signals if meaning(t) in ("vibration", "sensor", None)]
-        if not candidates or any((self._probes[track] < 0).any() for track in candidates):
+        linear = [self._probes[t] for t in candidates if not is_in_decibels(t, self._probes[t])]
+        if not candidates or any((values < 0).any() for values in linear):
             return False
         if all(is_named_spectrum(track) for track in candidates):
             return True
         timed = any(unit or is_time(a, self._probes[a]) for a, unit in self._axes.items())
         if timed or (any(t.sample_rate for t in candidates) and not states_lines(self.contents)):
             return False
-        return all(looks_like_spectrum(self._probes[track]) for track in candidates)
+        return all(map(looks_like_spectrum, linear))
 
     def frequency_axis(self, channel: Channel) -> tuple[Track, str | None] | None:
         """The column of a spectrum's frequencies, and its unit. A count of lines is none."""

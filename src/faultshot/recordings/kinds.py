@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import Literal
 
 import numpy as np
@@ -28,6 +28,30 @@ _SKEW, _FLOOR = 1.5, 0.5
 line is under the second share of the median. That of noise alone gives about 2.1 and 0.05."""
 _SKEW_OF_COUNTS = 3
 """A converter's counts never fall below zero either. They give about 1, and up to 2 with knocks."""
+
+
+@dataclass(frozen=True)
+class DecibelShape:
+    """What levels in dB look like. Chosen on spectra and waveforms of 13 public rigs."""
+
+    largest: float = 250
+    least_span: float = 15
+    """In dB. A machine's spectrum spans more from its floor to its lines."""
+    linear: float = 5
+    """Positive lines that reach this many times their median are amplitudes."""
+    offset: float = 0.3
+    """In standard deviations. The mean of a waveform with no offset lies nearer to zero."""
+    wander: float = 0.2
+    """The share of the variance that lies between the means of 16 stretches: the floor's shape."""
+    rough: float = 1.1
+    """The second differences over the first. A spectrum's noise gives 1.4, and a slow wave 0."""
+    dips: float = 1.35
+    """A single transform's noise reaches 1.8 times as far under its median as over it."""
+    peaks: float = 2.5
+    """Averaged lines reach this many times as far over the median as any value lies under it."""
+
+
+_DECIBELS = DecibelShape()
 
 
 def head_of(contents: Contents, tracks: Sequence[Track]) -> list[FloatArray]:
@@ -138,6 +162,33 @@ def looks_like_spectrum(values: FloatArray) -> bool:
         return False
     # A tachometer's pulses have the same outline, but reach their top again and again.
     return bool(np.mean(values > 0.8 * high) < 0.02 + 4 / len(values))
+
+
+def looks_like_decibels(values: FloatArray, shape: DecibelShape = _DECIBELS) -> bool:
+    """Whether finite numbers are shaped like a spectrum in dB.
+
+    A vibration swings evenly about one level. Levels lie away from zero, and either follow a floor
+    that rises and falls, or reach further to one side.
+    """
+    if len(values) < SHORTEST_SIGNAL or not (values % 1).any():
+        return False
+    low, under, middle, over, high = np.quantile(values, [0, 0.05, 0.5, 0.95, 1])
+    if max(high, -low) > shape.largest or high - low < shape.least_span:
+        return False
+    is_linear = low >= 0 and (high > shape.linear * middle or looks_like_spectrum(values))
+    if is_linear or abs(values.mean()) < shape.offset * values.std():
+        return False
+    means = values[: len(values) // 16 * 16].reshape(16, -1).mean(axis=1)
+    is_rough = np.abs(np.diff(values, 2)).mean() > shape.rough * np.abs(np.diff(values)).mean()
+    wanders = means.var() > shape.wander * values.var()
+    dips = middle - under > shape.dips * (over - middle)
+    return bool(is_rough and (wanders or dips or high - middle > shape.peaks * (middle - low)))
+
+
+def is_in_decibels(track: Track, values: FloatArray) -> bool:
+    """By the unit in its heading or, with none, by the shape of its finite `values`."""
+    unit = track.unit or track.shared_unit or measure_of(track.name).unit
+    return unit.lower().startswith("db") if unit else looks_like_decibels(values)
 
 
 def _is_frequency_axis(contents: Contents, track: Track) -> bool:

@@ -9,6 +9,7 @@ import numpy as np
 
 from faultshot.arrays import FloatArray
 from faultshot.recordings.channels import Channel, Survey
+from faultshot.recordings.kinds import is_in_decibels
 from faultshot.recordings.limits import MAX_LINES, SHORTEST_SIGNAL
 from faultshot.recordings.measures import Measure, measure_of
 from faultshot.recordings.names import unit_key, words
@@ -26,6 +27,7 @@ _BARE_HERTZ = (150, 10_000)
 _UNEVEN = 0.5
 """In lines: how far a frequency may lie from an even spacing, apart from its rounding."""
 _HEADING = "Head its columns as in: Frequency (Hz), Velocity (mm/s RMS)."
+_LINEAR = "Export it on a linear scale, in mm/s or g."
 _DESCRIBES_AMPLITUDE = r"(?i)amplitude|unit|scal|detect|type|quantity|spectrum|einheit"
 
 
@@ -89,6 +91,14 @@ def _channel(
     if channel.track.samples > MAX_LINES:
         raise Refusal(f"holds a spectrum of over {MAX_LINES:,} lines. Export it with fewer.")
     amplitudes = survey.contents.read([channel.track], range(channel.track.samples))[0]
+    measure, finite = _measure(survey, channel, setup), amplitudes[np.isfinite(amplitudes)]
+    if (measure.unit or "").lower().startswith("db"):
+        raise Refusal(f"holds a spectrum in decibels. {_LINEAR}")
+    if is_in_decibels(channel.track, finite):
+        raise Refusal(
+            f"seems to hold a spectrum in decibels. {_LINEAR} If its numbers are something else, "
+            "put their unit in the heading."
+        )
     axis, axis_in = _axis(survey, channel)
     order = np.argsort(axis)[: np.count_nonzero(np.isfinite(axis))]
     order = order[axis[order] >= 0]
@@ -101,12 +111,8 @@ def _channel(
             raise Refusal(f"holds a spectrum in which {missing} lines are empty. Export it again.")
         problems.append(Problem(f"Lines with no amplitude were taken as 0: {missing}."))
         amplitudes = np.where(np.isfinite(amplitudes), amplitudes, 0)
-    measure = _measure(survey, channel, setup)
-    if amplitudes.min() < 0 or (measure.unit or "").lower().startswith("db"):
-        raise Refusal(
-            "holds a spectrum in decibels, or with negative amplitudes. Export it on a linear "
-            "scale, in mm/s or g."
-        )
+    if amplitudes.min() < 0:
+        raise Refusal(f"holds a spectrum in decibels, or with negative amplitudes. {_LINEAR}")
     if not amplitudes.any():
         raise Refusal("holds a spectrum that is zero throughout. Check the sensor and its cable.")
     if measure.statistic == "density":
