@@ -278,18 +278,20 @@ def ask(address, path, body, kind):
 
 
 def unchanged_files(folder, files, clock):
-    plant = plant_of_files(folder, files)
     listing = "import pathlib, sys; [p.stat() for p in pathlib.Path(sys.argv[1]).rglob('*')]"
-    floor, _ = clock.command("-c", listing, folder / "in")
-    seconds, megabytes = clock.command("-m", "faultshot", "monitor", plant.folder, folder / "in")
-    print(
-        f"{files:,} unchanged files: {seconds:.1f} s and {megabytes:.0f} MB, "
-        f"or {seconds / floor:.1f} times a listing of their sizes",
-        flush=True,
-    )
+    for suffix in ("wav", "csv"):
+        plant, source = plant_of_files(folder / suffix, files, suffix), folder / suffix / "in"
+        floor, _ = clock.command("-c", listing, source)
+        seconds, megabytes = clock.command("-m", "faultshot", "monitor", plant.folder, source)
+        print(
+            f"{files:,} unchanged {suffix} files: {seconds:.1f} s and {megabytes:.0f} MB, "
+            f"or {seconds / floor:.1f} times a listing of their sizes",
+            flush=True,
+        )
+        shutil.rmtree(folder / suffix)
 
 
-def plant_of_files(folder, files):
+def plant_of_files(folder, files, suffix):
     """A plant that knows a file in `in` for each of its readings. Those files are empty."""
     plant = synthetic_plant(folder / "plant", machines=max(1, files // 400))
     numbers = []
@@ -298,7 +300,7 @@ def plant_of_files(folder, files):
             (place := folder / "in" / machine / point).mkdir(parents=True)
             trend = plant.trend(machine, point)
             for number, taken in zip(trend.readings, trend.times, strict=True):
-                (path := place / f"{taken:%Y-%m-%d}.wav").touch()
+                (path := place / f"{taken:%Y-%m-%d}.{suffix}").touch()
                 numbers.append((str(path), number))
     number_of, entries = dict(numbers), plant.resolve(folder / "in")
     with closing(sqlite3.connect(plant.files[1])) as db, db:

@@ -256,6 +256,6 @@ def test_a_plain_waveform_is_not_opened_to_be_listed(tmp_path, rng):
         table.to_csv(tmp_path / "a.csv", index=False)
         assert len(resolve(tmp_path)) == 2
     for gap in (0, 20):
-        table["time"] = 10 * seconds + gap * (seconds > 0.4)
+        table["time"] = (10 * seconds + gap * (seconds > 0.4)).round(3)
         table.to_csv(tmp_path / "a.csv", index=False, sep=";", decimal=",")
         assert may_hold_readings(tmp_path / "a.csv", None) == bool(gap)

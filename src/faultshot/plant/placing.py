@@ -9,7 +9,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from functools import cached_property, partial
+from functools import cached_property
 from pathlib import Path
 from sqlite3 import Connection
 from typing import Any
@@ -186,7 +186,7 @@ class Placer:
         # `readings/pump 7` would each become a machine.
         if within is None and "machine" not in self._values:
             within = points.folder_of_machines(db, Path(part).resolve())
-        is_known = partial(_is_one_known_reading, db)
+        is_known = _KnownFiles(db)
         entries = resolve_readings(
             part,
             within=within,
@@ -216,12 +216,23 @@ def content_of(entry: Entry) -> str | None:
     return digest_of(name, changed, setup.start, setup.stop, setup.channel)
 
 
-def _is_one_known_reading(db: Connection, entry: Entry) -> bool:
-    """Whether there is nothing to learn from opening its file: neither its place nor its parts."""
-    if not (entry.setup.machine and entry.setup.point):
-        return False
-    query = "SELECT typeof(summary) FROM files JOIN measurements USING (reading) WHERE content = ?"
-    return any(kind == "blob" for (kind,) in db.execute(query, [content_of(entry)]).fetchall())
+class _KnownFiles:
+    """Whether there is nothing to learn from opening a file: neither its place nor its parts."""
+
+    def __init__(self, db: Connection) -> None:
+        self._db, self._known = db, set[object]()
+
+    def __call__(self, entry: Entry) -> bool:
+        setup = entry.setup
+        if not (setup.machine and setup.point):
+            return False
+        if (key := (entry.file, setup.start, setup.stop, setup.channel)) not in self._known:
+            query = "SELECT 1 FROM files JOIN measurements USING (reading) WHERE content = ? AND "
+            if self._db.execute(
+                f"{query} typeof(summary) = 'blob'", [content_of(entry)]
+            ).fetchone():
+                self._known.add(key)
+        return key in self._known
 
 
 def _parts(source: Source) -> Iterator[Any]:

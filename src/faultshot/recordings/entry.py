@@ -118,7 +118,8 @@ class Entry:
         """The path within its SOURCE, such as `outer/a.wav`. A full path can hold a user's name."""
         if isinstance(self.source, PublicRecording):
             return self.file
-        return "/".join(Path(self.file).parts[-self.depth :])
+        path = self.source if self.is_whole_file else None
+        return "/".join((path if isinstance(path, Path) else Path(self.file)).parts[-self.depth :])
 
     @property
     def label(self) -> str | None:

@@ -3,6 +3,7 @@
 For a plant's readings they are `machine/point/file`.
 """
 
+import os
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
@@ -19,6 +20,7 @@ from faultshot.recordings.manifest import Manifest, find_manifest, manifest_entr
 from faultshot.recordings.names import as_text, label_key, listed
 from faultshot.recordings.places import place_of
 from faultshot.recordings.readers import EXCEL, FORMAT_NAMES, FORMAT_OF, HEAD_BYTES, JSON, TEXT
+from faultshot.recordings.setup import Setup
 
 CLUTTER = re.compile(
     r"[.~]|__MACOSX$|__pycache__$|\$RECYCLE\.BIN$|System Volume Information$"
@@ -36,9 +38,15 @@ Naming = Callable[[Sequence[str]], Mapping[str, str | None]]
 """Gives the columns that the folders above a file stand for."""
 
 
-def plant_entries(folder: Path, defaults: Mapping[str, Any], above: Sequence[str]) -> list[Entry]:
+IsKnown = Callable[[Entry], bool]
+"""Whether a file is known to be one reading, so that it need not be opened."""
+
+
+def plant_entries(
+    folder: Path, defaults: Mapping[str, Any], above: Sequence[str], is_known: IsKnown | None
+) -> list[Entry]:
     """The readings in and below `folder`, which lies in the folders `above`."""
-    return _listing(folder, lambda parts: place_of((*above, *parts), defaults), defaults)
+    return _listing(folder, lambda parts: place_of((*above, *parts), defaults), defaults, is_known)
 
 
 def folder_entries(folder: Path, defaults: Mapping[str, Any]) -> list[Entry]:
@@ -63,9 +71,32 @@ def state_of(parts: Sequence[str]) -> dict[str, str | None]:
     return {"label": as_text("".join(parts[:1])), "condition": as_text("/".join(parts[1:]))}
 
 
-def _listing(folder: Path, naming: Naming, defaults: Mapping[str, Any]) -> list[Entry]:
+def _listing(
+    folder: Path, naming: Naming, defaults: Mapping[str, Any], is_known: IsKnown | None = None
+) -> list[Entry]:
+    here = Path.cwd()
+
+    def walk(folder: Path, parts: tuple[str, ...], above: frozenset[Path]) -> Iterator[Entry]:
+        if (real := folder.resolve()) in above:  # A link back to a folder that is being read.
+            return
+        filled = {**defaults, **{name: text for name, text in naming(parts).items() if text}}
+        setup, children = Setup(**filled), _children(folder)
+        files = {p: Entry(p, setup, folder=here) for p, is_folder in children if not is_folder}
+        unsure = [p for p, entry in files.items() if not _is_sure(p, entry, is_known)]
+        tables = {path: table for path in unsure if (table := find_manifest(path))}
+        if manifests := [table for table in tables.values() if not table.is_result]:
+            yield from _listed_entries(folder, _choose(manifests), filled)
+            return
+        make_setup({}, filled)  # Only a manifest's rows could have completed what is wrong here.
+        others = {path for path in unsure if path in tables or not is_recording(path)}
+        for path, is_folder in children:
+            if is_folder:
+                yield from walk(path, (*parts, path.name), above | {real})
+            elif path not in others:
+                yield files[path]
+
     try:
-        entries = list(_walk(folder, (), naming, defaults, frozenset()))
+        entries = list(walk(folder, (), frozenset()))
     except OSError as error:
         raise InputError(f"{error.filename} could not be listed: {error.strerror}.") from error
     if not entries:
@@ -73,29 +104,10 @@ def _listing(folder: Path, naming: Naming, defaults: Mapping[str, Any]) -> list[
     return entries
 
 
-def _walk(
-    folder: Path,
-    parts: tuple[str, ...],
-    naming: Naming,
-    defaults: Mapping[str, Any],
-    above: frozenset[Path],
-) -> Iterator[Entry]:
-    if folder.resolve() in above:  # A link back to a folder that is being read.
-        return
-    filled = {**defaults, **{name: text for name, text in naming(parts).items() if text}}
-    children = _children(folder)
-    tables = {path: table for path in children if (table := find_manifest(path))}
-    if manifests := [table for table in tables.values() if not table.is_result]:
-        yield from _listed_entries(folder, _choose(manifests), filled)
-        return
-    setup = make_setup({}, filled)
-    for path in children:
-        if path.is_dir():
-            yield from _walk(
-                path, (*parts, path.name), naming, defaults, above | {folder.resolve()}
-            )
-        elif path not in tables and is_recording(path):
-            yield Entry(path, setup)
+def _is_sure(path: Path, entry: Entry, is_known: IsKnown | None) -> bool:
+    """Whether a file is a recording without a look into it."""
+    kind = FORMAT_OF.get(path.suffix.lower(), TEXT)
+    return kind not in (TEXT, JSON, EXCEL) or bool(is_known and is_known(entry))
 
 
 def natural_order(name: str) -> tuple[list[str | int], str]:
@@ -104,9 +116,16 @@ def natural_order(name: str) -> tuple[list[str | int], str]:
     return [int(piece) if index % 2 else piece for index, piece in enumerate(pieces)], name
 
 
-def _children(folder: Path) -> list[Path]:
-    children = (path for path in folder.iterdir() if not CLUTTER.match(path.name))
-    return sorted(children, key=lambda path: natural_order(path.name))
+def _children(folder: Path) -> list[tuple[Path, bool]]:
+    """Each with whether it is a folder."""
+    with os.scandir(folder) as listing:
+        children = [child for child in listing if not CLUTTER.match(child.name)]
+    children.sort(key=lambda child: natural_order(child.name))
+    # A link is looked at only now. One that leads nowhere, or in a circle, is no folder.
+    return [
+        (folder / one.name, Path(one).is_dir() if one.is_symlink() else one.is_dir())
+        for one in children
+    ]
 
 
 def _choose(manifests: list[Manifest]) -> Manifest:
@@ -138,8 +157,8 @@ def _listed_entries(folder: Path, manifest: Manifest, defaults: Mapping[str, Any
 
 
 def _files_below(folder: Path) -> Iterator[Path]:
-    for path in _children(folder):
-        if not path.is_dir():
+    for path, is_folder in _children(folder):
+        if not is_folder:
             yield path
         elif not path.is_symlink():
             yield from _files_below(path)

@@ -3,7 +3,7 @@
 import os
 import re
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, TypeAlias
@@ -11,7 +11,7 @@ from typing import Any, TypeAlias
 from faultshot.errors import InputError, UsageError
 from faultshot.recordings.columns import make_setup, parse_options
 from faultshot.recordings.entry import Entry
-from faultshot.recordings.folders import folder_entries, plant_entries, state_of
+from faultshot.recordings.folders import IsKnown, folder_entries, plant_entries, state_of
 from faultshot.recordings.manifest import find_manifest, manifest_entries, refuse_mistakes
 from faultshot.recordings.names import label_key
 from faultshot.recordings.places import place_of
@@ -42,7 +42,7 @@ def resolve_readings(
     source: Source,
     *,
     within: str | os.PathLike[str] | None = None,
-    is_known: Callable[[Entry], bool] | None = None,
+    is_known: IsKnown | None = None,
     with_mistakes: bool = False,
     **columns: object,
 ) -> list[Entry]:
@@ -61,7 +61,7 @@ class _Plant:
     """Marks a source as a plant's readings."""
 
     within: str | os.PathLike[str] | None
-    is_known: Callable[[Entry], bool] | None
+    is_known: IsKnown | None
     with_mistakes: bool
 
     def folders(self, folder: Path) -> tuple[str, ...]:
@@ -121,8 +121,10 @@ def _at_path(path: Path, defaults: Mapping[str, Any], plant: _Plant | None) -> I
     is_folder = os.path.isdir(path)  # noqa: PTH112 - Path.is_dir raises on a name that is too long.
     folder = path if is_folder else path.parent
     above = plant.folders(folder) if plant else ()
-    if is_folder:
-        entries = plant_entries(path, defaults, above) if plant else folder_entries(path, defaults)
+    if is_folder and plant:
+        entries = plant_entries(path, defaults, above, plant.is_known)
+    elif is_folder:
+        entries = folder_entries(path, defaults)
     else:
         filled = {**defaults, **{k: name for k, name in place_of(above, defaults).items() if name}}
         manifest = find_manifest(path)
@@ -155,12 +157,12 @@ def _with_distinct_names(entries: list[Entry]) -> list[Entry]:
     Files far apart, such as one and its backup, keep the name. Their folders can hold a user's.
     """
     files = {(entry.file, entry.depth): entry for entry in entries}.values()
-    if len({entry.name for entry in files}) == len(files):
-        return entries
     namesakes: dict[str, list[Entry]] = {}
     for entry in files:
         namesakes.setdefault(entry.name, []).append(entry)
-    depths = {key: depth for group in namesakes.values() for key, depth in _depths(group).items()}
+    groups = (group for group in namesakes.values() if len(group) > 1)
+    if not (depths := {key: depth for group in groups for key, depth in _depths(group).items()}):
+        return entries
     return [
         replace(entry, depth=depths[key]) if (key := (entry.file, entry.depth)) in depths else entry
         for entry in entries

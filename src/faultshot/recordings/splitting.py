@@ -1,17 +1,24 @@
 """From the entry of a file to an entry for each reading in it: the members of a ZIP archive, and
 the waveforms or spectra of a long table."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+import os
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, suppress
 from dataclasses import replace
-from pathlib import PurePath, PurePosixPath
+from pathlib import PurePosixPath
 from typing import Any
 
 from faultshot.errors import InputError
 from faultshot.machine.directions import parse_direction
 from faultshot.recordings.dates import AmbiguousDate, parse_time
 from faultshot.recordings.entry import Entry
-from faultshot.recordings.folders import CLUTTER, Naming, is_meant_as_recording, natural_order
+from faultshot.recordings.folders import (
+    CLUTTER,
+    IsKnown,
+    Naming,
+    is_meant_as_recording,
+    natural_order,
+)
 from faultshot.recordings.keys import Place
 from faultshot.recordings.kinds import holds_values
 from faultshot.recordings.parts import Part, Shelf
@@ -35,15 +42,13 @@ _MAY_HOLD_MANY = (TEXT, JSON, EXCEL, PARQUET, GZIP, ZIP)
 
 
 def split_entries(
-    entries: Sequence[Entry], naming: Naming, is_known: Callable[[Entry], bool] | None = None
+    entries: Sequence[Entry], naming: Naming, is_known: IsKnown | None = None
 ) -> Iterator[Entry]:
     """Each entry, or the entries within it. `naming` gives the columns of an archive's folders."""
     shelf = Shelf()
     for entry in entries:
-        if is_known and is_known(entry):
-            yield entry
-            continue
-        if FORMAT_OF.get(PurePath(entry.file).suffix.lower(), TEXT) not in _MAY_HOLD_MANY:
+        kind = FORMAT_OF.get(os.path.splitext(entry.file)[1].lower(), TEXT)  # noqa: PTH122 - quicker
+        if kind not in _MAY_HOLD_MANY or (is_known and is_known(entry)):
             yield entry
             continue
         for member in _members(entry, naming):
