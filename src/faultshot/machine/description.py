@@ -9,21 +9,16 @@ from faultshot.machine.assembly import attached, check_belt, next_name
 from faultshot.machine.orders import Bearing, FaultOrders
 from faultshot.machine.train import Planetary, Shaft, Train, parts_from_json, parts_to_json
 
-__all__ = ["ONLY_SHAFT", "Bearing", "MachineDescription"]
+__all__ = ["ONLY_SHAFT", "Bearing", "MachineDescription", "MachineParts"]
 
 ONLY_SHAFT = "shaft"
 """The name of the measured shaft, where the machine's shafts have no names."""
 
 
-@dataclass(frozen=True)
-class MachineDescription:
-    """The parts of a machine as they were stated. None and () mean not given.
+@dataclass(frozen=True, kw_only=True)
+class MachineParts:
+    """A machine as it was stated, without its bearings. None and () mean not given."""
 
-    `train` joins all that turns, however it was stated. Detectors read that.
-    """
-
-    bearings: tuple[Bearing, ...] = ()
-    """Those of the point itself."""
     teeth: tuple[int, ...] = ()
     """Tooth counts from the measured shaft on: driver, driven, driver, driven, ..."""
     blades: int | None = None
@@ -37,8 +32,6 @@ class MachineDescription:
     power: float | None = None
     """In kW."""
     foundation: Literal["rigid", "flexible"] | None = None
-    sleeve: bool = False
-    """Whether the point is at a plain bearing, which has no races and so is not in `bearings`."""
     pulleys: tuple[float, ...] = ()
     """The diameters of the measured shaft's pulley and of the other one."""
     belt_length: float | None = None
@@ -52,6 +45,16 @@ class MachineDescription:
     """A motor's, in mm."""
     pump_category: int | None = None
     """1 or 2, for a pump that is judged by ISO 10816-7."""
+
+
+@dataclass(frozen=True)
+class MachineDescription(MachineParts):
+    """`train` joins all that turns, however it was stated. Detectors read that."""
+
+    bearings: tuple[Bearing, ...] = ()
+    """Those of the point itself."""
+    sleeve: bool = False
+    """Whether the point is at a plain bearing, which has no races and so is not in `bearings`."""
 
     @property
     def orders(self) -> FaultOrders | None:

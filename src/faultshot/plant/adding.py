@@ -18,12 +18,14 @@ from faultshot.plant.settings import Settings, stamp
 from faultshot.plant.stored import READ_WITH, basis_of
 from faultshot.plant.times import SECOND, is_to_come, shown, to_micros, zone_of
 from faultshot.recordings import Entry, ReadingTime, reading_time
-from faultshot.recordings.setup import Setup
+from faultshot.recordings.setup import PARTS, Setup
 
 ONLY_POINT = "1"
 """The point of a reading that names only its machine."""
 _TIES = 100_000
 """The most undated files of one point and second that keep their order."""
+_SIGNED_LAST = ("machine", "point", "type", "time", "start", "stop")
+"""A signature has the machine's parts, and then these, last. Another order would read all again."""
 _ROUGH = ("modified", "folder")
 """The origins of a time that many files can share, and that a copy of a file can lose."""
 
@@ -149,6 +151,7 @@ class _Place:
         machine = checked_name(setup.machine, "machine")
         point = checked_name(setup.point or ONLY_POINT, "point")
         given = [(n, v) for n, v in vars(setup).items() if v not in (None, ()) and n != "notes"]
+        given.sort(key=lambda pair: (pair[0] in _SIGNED_LAST, pair[0] in PARTS))
         read_with = _read_with(settings.of(machine, point).setup)
         return cls(setup, machine, point, (given, read_with, settings.day_first))
 

@@ -197,7 +197,7 @@ def _sparkline(recent: Sequence[Row]) -> list[Any]:
     return [name, unit, [value for value in reversed(values) if value is not None]]
 
 
-def forecast_of(held: Mapping[str, Any], zone: int) -> Forecast | None:
+def _forecast_of(held: Mapping[str, Any], zone: int) -> Forecast | None:
     if not held.get("forecast"):
         return None
     ends = held["forecast"][:2]  # Plant version 1 kept a sentence after the two times.
@@ -210,33 +210,37 @@ def summary_of(point: Row, held: Mapping[str, Any]) -> str:
     return str(held.get("summary", unread))
 
 
+def shared_status(row: Row, held: Mapping[str, Any], now: int) -> dict[str, Any]:
+    """The fields that the status of a point and that of a machine take from their rows alike."""
+    zone = held["latest"][1] if held.get("latest") else 0
+    return {
+        "type": row["type"],
+        "severity": row["severity"],
+        "steady": bool(row["steady"]),
+        "latest": from_micros(*held["latest"]) if held.get("latest") else None,
+        "since": None if held.get("since") is None else from_micros(held["since"], zone),
+        "acknowledged": bool(row["acknowledged"]),
+        "due": None if row["due"] is None else from_micros(row["due"], zone),
+        "overdue": row["due"] is not None and row["due"] < now,
+        "forecast": _forecast_of(held, zone),
+    }
+
+
 def status_of(point: Row, now: int) -> PointStatus:
     """The status of a row of `points`."""
     held = json.loads(point["condition"])
-    zone = held["latest"][1] if held.get("latest") else 0
     name, unit, values = held.get("sparkline", ("", "", ()))
     return PointStatus(
-        id=point["id"],
-        machine=point["machine"],
-        point=point["point"],
-        type=point["type"],
-        readings=point["readings"],
+        **shared_status(point, held, now),
+        **{column: point[column] for column in ("id", "machine", "point", "readings")},
         time=from_micros(*held["time"]) if held.get("time") else None,
-        severity=point["severity"],
         findings=tuple(map(Finding.from_json, held.get("findings", ()))),
         summary=summary_of(point, held),
         not_checked=tuple(held.get("not_checked", ())),
-        steady=bool(point["steady"]),
         reading=held.get("reading"),
         evidence_reading=held.get("shown_by") if held.get("findings") else None,
         alarm_key=to_text(held["notice"]) if held.get("notice") else None,
-        latest=from_micros(*held["latest"]) if held.get("latest") else None,
         running=None if held.get("running") is None else bool(held["running"]),
-        since=None if held.get("since") is None else from_micros(held["since"], zone),
-        acknowledged=bool(point["acknowledged"]),
-        due=None if point["due"] is None else from_micros(point["due"], zone),
-        overdue=point["due"] is not None and point["due"] < now,
-        forecast=forecast_of(held, zone),
         sparkline=Sparkline(name, unit, tuple(values)),
         pending=bool(point["stale"]),
     )

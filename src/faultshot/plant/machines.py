@@ -19,7 +19,7 @@ from faultshot.indications import Basis, Indication
 from faultshot.machine.directions import split_direction
 from faultshot.machine.train import Train
 from faultshot.plant.background import give_way
-from faultshot.plant.condition import UNKNOWN_RANK, forecast_of, summary_of
+from faultshot.plant.condition import UNKNOWN_RANK, shared_status, summary_of
 from faultshot.plant.database import Database
 from faultshot.plant.encoding import digest_of, setup_from_text, to_text
 from faultshot.plant.judging import Notice
@@ -135,21 +135,12 @@ def alarm_key(rows: Sequence[Row]) -> str | None:
 def status_of(machine: Row, now: int) -> MachineStatus:
     """The status of a row of `machines`, with a column `pending`."""
     held = json.loads(machine["condition"])
-    zone = held["latest"][1] if held.get("latest") else 0
     return MachineStatus(
+        **shared_status(machine, held, now),
         machine=machine["name"],
-        type=machine["type"],
         area=machine["area"],
-        severity=machine["severity"],
-        steady=bool(machine["steady"]),
         findings=tuple(map(MachineFinding.from_json, held.get("findings", ()))),
         summary=held.get("summary", "It is still to be judged."),
-        forecast=forecast_of(held, zone),
-        since=None if held.get("since") is None else from_micros(held["since"], zone),
-        latest=from_micros(*held["latest"]) if held.get("latest") else None,
-        acknowledged=bool(machine["acknowledged"]),
-        due=None if machine["due"] is None else from_micros(machine["due"], zone),
-        overdue=machine["due"] is not None and machine["due"] < now,
         pending=bool(machine["pending"]),
         points=tuple(PointBrief(*point) for point in held.get("points", ())),
         unusable=tuple(held.get("unusable", ())),

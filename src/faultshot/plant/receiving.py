@@ -24,11 +24,12 @@ from faultshot.plant.records import Answer
 from faultshot.plant.settings import read_settings
 from faultshot.recordings import Entry
 from faultshot.recordings.columns import parse_values
+from faultshot.recordings.dates import DAY
 from faultshot.recordings.manifest import find_manifest
 from faultshot.windows import advice_on
 
 FOLDER = ".uploads"
-KEPT_SECONDS = 86_400
+KEPT_SECONDS = DAY
 """Files that were left there, as by a kill, are deleted after this long."""
 WAIT_SECONDS = 5
 """How long a sender waits for a locked database. Gateways give up after 10 to 30 s."""

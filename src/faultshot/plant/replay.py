@@ -121,8 +121,8 @@ class _Replay:
         """Compare the state with the `old` one of this place, and keep it if it is needed."""
         new = Checkpoint(*self.place, self.count, lasting, pack(self.held), self.state.to_bytes())
         if old:
-            severities = (one.get("severity") or "ok" for one in (self.held, unpack(old.condition)))
-            self.is_worse = is_worse(*severities)
+            before = unpack(old.condition).get("severity")
+            self.is_worse = is_worse(self.held.get("severity") or "ok", before or "ok")
             if (new.state, new.condition) == (old.state, old.condition):
                 self.met, new = old, new._replace(lasting=True)
         if new.lasting or passing:

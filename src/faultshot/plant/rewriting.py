@@ -3,7 +3,6 @@
 The tables of one machine may lie all over the file, so it is edited from heading to heading.
 """
 
-import re
 import tomllib
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
@@ -16,12 +15,12 @@ from tomlkit.exceptions import TOMLKitError
 
 from faultshot.errors import InputError
 from faultshot.plant.editing import inline, with_line_ends_of
+from faultshot.plant.sections import cut
 from faultshot.plant.toml_keys import heading
 
 Route = tuple[str, ...]
 Content = dict[str, Any]
 
-_HEADING = re.compile(r"^[ \t]*\[(?:[^\]\"'\n]|\"(?:[^\"\\\n]|\\.)*\"|'[^'\n]*')+\]", re.MULTILINE)
 _OF_TABLES = ("machines", "points", "shafts")
 """The keys whose items get a heading each."""
 
@@ -65,16 +64,13 @@ def table_at(content: Mapping[str, Any], route: Route) -> Content | None:
 
 
 def _blocks(text: str) -> Iterator[_Block]:
-    text = text.removesuffix("\n") + "\n"
-    matches = list(_HEADING.finditer(text))
-    ends = [match.start() for match in matches] + [len(text)]
-    yield _Block((), "", text[: ends[0]])
-    for match, end in zip(matches, ends[1:], strict=True):
-        route, table = [], tomllib.loads(match[0])
+    lines, _, bodies = cut(text.removesuffix("\n") + "\n")
+    for line, body in zip(lines, bodies, strict=True):
+        route, table = [], tomllib.loads(line)
         while table:
             key, table = table.popitem()
             route.append(key)
-        yield _Block(tuple(route), match[0], text[match.end() : end])
+        yield _Block(tuple(route), line, body)
 
 
 def _renamed(

@@ -5,8 +5,11 @@ from collections.abc import Collection
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 
-_NAME = r"""[\w-]+|"(?:[^"\\\n]|\\.)*"|'[^'\n]*'"""
-_HEADING = re.compile(rf"\n([ \t]*\[[ \t]*(?:machines[ \t]*\.[ \t]*({_NAME}))?)")
+_QUOTED = r"""'[^'\n]*'|"(?:[^"\\\n]++|\\.)*+\""""
+_NAME = rf"[\w-]+|{_QUOTED}"
+_HEADING = re.compile(
+    rf"\n([ \t]*\[[ \t]*(?:machines[ \t]*\.[ \t]*({_NAME}))?(?:[^\]\"'\n]++|{_QUOTED})*+\])"
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,11 +53,16 @@ def sections_of(text: str) -> Sections:
     """A text with a string of several lines is not cut, because that may hold anything."""
     if '"""' in text or "'''" in text:
         return Sections((text,), (None,))
+    headings, owners, bodies = cut(text)
+    return Sections(tuple(map(str.__add__, headings, bodies)), tuple(owners))
+
+
+def cut(text: str) -> tuple[list[str], list[str | None], list[str]]:
+    """Each block's heading, its machine, and its lines up to the next. The first has no heading."""
     first, *rest = _HEADING.split(f"\n{text}")
-    bodies = zip(rest[::3], rest[2::3], strict=True)
-    blocks = [f"{first}\n"[1:], *(f"{start}{body}\n" for start, body in bodies)]
-    blocks[-1] = blocks[-1][:-1]
-    return Sections(tuple(blocks), (None, *rest[1::3]))
+    bodies = [f"{first}\n"[1:], *(f"{body}\n" for body in rest[2::3])]
+    bodies[-1] = bodies[-1][:-1]
+    return ["", *rest[::3]], [None, *rest[1::3]], bodies
 
 
 def _heading(block: str) -> str:

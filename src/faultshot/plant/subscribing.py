@@ -42,6 +42,10 @@ from faultshot.windows import patiently
 if TYPE_CHECKING:
     from paho.mqtt.client import MQTTMessage
 
+_Arrived = Sequence[tuple["MQTTMessage", float]]
+"""Messages, each with when it first came."""
+_Columns = Mapping[str, Any]
+
 SESSIONS, REFUSED = ".mqtt", ".refused"
 """Folders in the plant's."""
 RETRY_SECONDS = 5
@@ -90,7 +94,8 @@ def subscribe(
                 if not messages or time.monotonic() < resume:
                     continue
                 try:
-                    answers = _add(plant, broker, messages, session.arrivals(messages), given)
+                    arrived = list(zip(messages, session.arrivals(messages), strict=True))
+                    answers = _add(plant, broker, arrived, given)
                 except OutputError as error:
                     if str(error) != trouble:
                         report(f"{error} New readings wait until that is mended.")
@@ -161,42 +166,29 @@ def _session(plant: Plant, broker: Address) -> Iterator[_Session]:
         lock.release()
 
 
-def _add(
-    plant: Plant,
-    broker: Address,
-    messages: Sequence["MQTTMessage"],
-    arrivals: Sequence[float],
-    columns: Mapping[str, Any],
-) -> list[Answer]:
+def _add(plant: Plant, broker: Address, messages: _Arrived, columns: _Columns) -> list[Answer]:
     """The answers, in order. Raises OutputError where the messages must wait."""
     try:
-        return _add_together(plant, broker, messages, arrivals, columns)
+        return _add_all(plant, broker, messages, columns)
     except (OutputError, DamagedPlant):
         raise
     # The broker would send such a message again after every restart, and so block all others.
     except Exception as error:
         if len(messages) == 1:
             cause = f"It could not be used ({type(error).__name__}: {error})."
-            return [_refuse(plant, broker, messages[0], arrivals[0], cause)]
-    pairs = zip(messages, arrivals, strict=True)
-    return [answer for m, at in pairs for answer in _add(plant, broker, [m], [at], columns)]
+            return [_refuse(plant, broker, *messages[0], cause)]
+    return [answer for one in messages for answer in _add(plant, broker, [one], columns)]
 
 
-def _add_together(
-    plant: Plant,
-    broker: Address,
-    messages: Sequence["MQTTMessage"],
-    arrivals: Sequence[float],
-    columns: Mapping[str, Any],
-) -> list[Answer]:
+def _add_all(plant: Plant, broker: Address, messages: _Arrived, columns: _Columns) -> list[Answer]:
     files: dict[int, list[Entry]] = {}
     reasons: dict[int, str] = {}
     with ExitStack() as stack:
-        for index, message in enumerate(messages):
+        for index, (message, arrived) in enumerate(messages):
             fields = broker.fields(message.topic)
             try:
                 path = stack.enter_context(passing(plant, fields.pop("name", "message")))
-                path = _write(path, message.payload, arrivals[index])
+                path = _write(path, message.payload, arrived)
                 files[index] = received_entries(plant, path, {**columns, **fields})
             except DamagedPlant:
                 raise
@@ -205,12 +197,12 @@ def _add_together(
         each = add_received(plant, list(files.values())) if files else []
     added = dict(zip(files, each, strict=True))
     answers = []
-    for index, message in enumerate(messages):
+    for index, (message, arrived) in enumerate(messages):
         if any(not answer.is_refused for answer in added.get(index, [])):
             answers += [replace(answer, file=message.topic) for answer in added[index]]
         else:
             reason = reasons.get(index) or str(added[index][0].reason)
-            answers.append(_refuse(plant, broker, message, arrivals[index], reason))
+            answers.append(_refuse(plant, broker, message, arrived, reason))
     return answers
 
 

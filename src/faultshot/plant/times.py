@@ -7,17 +7,17 @@ from datetime import UTC, datetime, timedelta, timezone, tzinfo
 from functools import cache
 
 from faultshot.errors import UsageError
-from faultshot.recordings.dates import parse_time
+from faultshot.recordings import dates
+from faultshot.recordings.dates import EPOCH, parse_time
 
 SECOND = 1_000_000
-DAY = 86_400 * SECOND
+DAY = dates.DAY * SECOND
 DAWN, DUSK = -(2**62), 2**62
 """Before and after every reading."""
-_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 
 
 def to_micros(time: datetime) -> int:
-    return (time - _EPOCH) // timedelta(microseconds=1)
+    return (time - EPOCH) // timedelta(microseconds=1)
 
 
 def zone_of(time: datetime) -> int:
@@ -26,7 +26,7 @@ def zone_of(time: datetime) -> int:
 
 
 def from_micros(micros: int, zone: int = 0) -> datetime:
-    time = _EPOCH + timedelta(microseconds=micros)
+    time = EPOCH + timedelta(microseconds=micros)
     return time.astimezone(_offset(zone)) if zone else time
 
 

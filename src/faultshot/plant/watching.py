@@ -17,9 +17,10 @@ from typing import Any
 
 from faultshot.errors import FaultshotError, FaultshotWarning, InputError, UsageError
 from faultshot.plant.database import DamagedPlant
+from faultshot.plant.interface.folder import Folder
 from faultshot.plant.notify import delivering
 from faultshot.plant.placing import check_options
-from faultshot.plant.plant import Folder, Plant
+from faultshot.plant.plant import Plant
 from faultshot.plant.queries import refused
 from faultshot.plant.records import Answer
 from faultshot.plant.settings import stamp

@@ -17,9 +17,11 @@ NO_ZONE = timezone(timedelta(), "no zone")
 _YEARS = range(1950, 2200)
 """Outside these, a year is a slip or comes from a clock that was never set."""
 EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+DAY = 86_400
+"""In seconds."""
 _COUNTS = (
-    (20_000, 80_000, 25_569, 86_400),  # Excel's days.
-    (715_000, 775_000, 719_529, 86_400),  # MATLAB's days.
+    (20_000, 80_000, 25_569, DAY),  # Excel's days.
+    (715_000, 775_000, 719_529, DAY),  # MATLAB's days.
     *((1e9 * 1000**n, 2.5e9 * 1000**n, 0, 1000.0**-n) for n in range(4)),  # Unix s, ms, µs and ns.
 )
 """Times as one number: its least and greatest value, its value in 1970, and its step in seconds."""

@@ -5,15 +5,14 @@ from dataclasses import dataclass, fields, replace
 from datetime import datetime
 from functools import lru_cache
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any
 
 from faultshot.errors import InputError
 from faultshot.machine.bearings import TeethNeeded, describe_bearings, is_sleeve
 from faultshot.machine.calibration import Sensitivity
-from faultshot.machine.description import Bearing, MachineDescription
+from faultshot.machine.description import Bearing, MachineDescription, MachineParts
 from faultshot.machine.directions import Direction
 from faultshot.machine.orders import FaultOrders
-from faultshot.machine.train import Planetary, Train
 from faultshot.machine.units import parse_unit
 from faultshot.recordings.bearing_table import read_bearing_table
 
@@ -23,11 +22,11 @@ NAMING = ("label", "condition", "specimen", "machine", "point", "type", "time")
 # The columns that a `Recording` keeps as they are.
 CARRIED = (*NAMING, "load", "running")
 # The columns that a `MachineDescription` keeps as they are.
-PARTS = tuple(f.name for f in fields(MachineDescription) if f.name not in ("bearings", "sleeve"))
+PARTS = tuple(part.name for part in fields(MachineParts))
 
 
 @dataclass(frozen=True)
-class Setup:
+class Setup(MachineParts):
     """The parsed value of each column. None and () mean not given."""
 
     label: str | None = None
@@ -50,21 +49,6 @@ class Setup:
     ftf: float | None = None
     bearing: tuple[str | Bearing, ...] = ()
     bearing_table: Path | None = None
-    teeth: tuple[int, ...] = ()
-    blades: int | None = None
-    belt: float | None = None
-    poles: int | None = None
-    line_frequency: float | None = None
-    power: float | None = None
-    foundation: Literal["rigid", "flexible"] | None = None
-    pulleys: tuple[float, ...] = ()
-    belt_length: float | None = None
-    ratio: float | None = None
-    planetary: Planetary | None = None
-    shafts: Train | None = None
-    """The machine's train, seen from the shaft that `rpm` and the fault orders are of."""
-    shaft_height: float | None = None
-    pump_category: int | None = None
     machine: str | None = None
     point: str | None = None
     type: str | None = None

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from faultshot.arrays import FloatArray
 from faultshot.recordings.clock import MOSTLY_ONE_WAY
+from faultshot.recordings.dates import DAY
 from faultshot.recordings.names import SECONDS_IN, unit_key, words
 from faultshot.recordings.readers.contents import Contents, Track
 
@@ -16,7 +17,6 @@ _UNIX_SECONDS = 1e9
 """A larger whole number counts the seconds since 1970."""
 _MOST_TICKS = 0.05
 """The share of rows in which a column of whole seconds may change: one in 20 is 20 Hz."""
-_DAY = 86_400
 
 
 def join_clock(contents: Contents, probes: Mapping[Track, FloatArray]) -> Contents:
@@ -89,6 +89,6 @@ def _joined(contents: Contents, parts: Sequence[Track], weights: Sequence[float]
     def fetch(part: slice) -> NDArray[Any]:
         rows = np.array(contents.read(parts, range(part.start, part.stop)), np.float64)
         seconds: NDArray[Any] = np.array(weights) @ (rows - np.nan_to_num(origins)[:, None])
-        return np.where(seconds < -_DAY / 2, seconds + _DAY, seconds)  # Past midnight.
+        return np.where(seconds < -DAY / 2, seconds + DAY, seconds)  # Past midnight.
 
     return Track("time", parts[0].samples, fetch, unit="s", group=parts[0].group)

@@ -12,6 +12,7 @@ from faultshot.findings import PARTS, Finding, Severity
 from faultshot.plant import Event, MachineStatus, PointStatus
 from faultshot.plurals import counted
 from faultshot.recordings.columns import COLUMNS, PLANT_COLUMNS
+from faultshot.recordings.dates import DAY
 
 DASH = "\N{EN DASH}"
 
@@ -33,7 +34,7 @@ _EVENTS = {
     "repair": "Repair",
     "move": "Move",
 }
-_SPANS = {"year": 365.25 * 86_400, "month": 30.44 * 86_400, "day": 86_400}
+_SPANS = {"year": 365.25 * DAY, "month": 30.44 * DAY, "day": DAY}
 
 
 def in_words(message: str) -> str:

@@ -6,8 +6,8 @@ from faultshot.findings import listing
 from faultshot.grading import Cause
 from faultshot.indications import Basis, Doubt
 from faultshot.plurals import counted
+from faultshot.recordings.dates import DAY
 from faultshot.wording.phrases import (
-    DAY,
     Actions,
     Claims,
     Doubts,

@@ -7,6 +7,7 @@ from faultshot.findings import Severity
 from faultshot.grading import Cause
 from faultshot.indications import Basis, Doubt
 from faultshot.plurals import counted
+from faultshot.recordings.dates import DAY
 
 Values = Mapping[str, Any]
 Facts = Mapping[str, str | Callable[[Values], str]]
@@ -23,7 +24,6 @@ WHEN: dict[Severity, str] = {
 }
 """By severity, the sentence that follows an action."""
 
-DAY = 86_400
 _UNITS = (
     ("minute", 60),
     ("hour", 3600),

@@ -4,8 +4,7 @@ from dataclasses import dataclass
 
 from faultshot.comparison import THRESHOLDS, Thresholds
 from faultshot.grading import NO_LIMITS, Limits
-
-DAY = 86_400
+from faultshot.recordings.dates import DAY
 
 
 @dataclass(frozen=True)

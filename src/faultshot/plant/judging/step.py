@@ -24,13 +24,14 @@ from faultshot.plant.judging.forecast import Forecast, forecast_of, margins_afte
 from faultshot.plant.judging.levels import Level, levels_of
 from faultshot.plant.judging.neighbours import Hearing, located
 from faultshot.plant.judging.reading import Reading
-from faultshot.plant.judging.rules import DAY, RULES, Rules
+from faultshot.plant.judging.rules import RULES, Rules
 from faultshot.plant.judging.showing import showing_of
 from faultshot.plant.judging.state import PointState
 from faultshot.plant.judging.strikes import LINE_RISE
 from faultshot.plant.judging.taught import taught_faults
 from faultshot.plant.judging.tracks import ClearedBy, Track
 from faultshot.plant.judging.values import HeldValues, hold_values, new_levels
+from faultshot.recordings.dates import DAY
 from faultshot.signals.lines import CLEAR
 
 

@@ -3,18 +3,18 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from datetime import UTC, datetime, timedelta
+from datetime import timedelta
 from enum import StrEnum
 from typing import NamedTuple
 
 from faultshot.findings import SEVERITIES
 from faultshot.grading import TABLE, severity_of
 from faultshot.indications import Basis, Doubt, Fact, Indication
-from faultshot.plant.judging.rules import DAY, Rules
+from faultshot.plant.judging.rules import Rules
 from faultshot.plant.judging.trend import Trend
+from faultshot.recordings.dates import DAY, EPOCH
 
 MOST_TRACKS = 24
-_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 
 
 class ClearedBy(StrEnum):
@@ -140,7 +140,7 @@ class Track:
         if line and abs(line.slope) > 3 * line.error and abs(line.slope) * line.span > 2:
             growth = round(line.slope * DAY, 4)
         values = {
-            "since": (_EPOCH + timedelta(seconds=self.since)).isoformat(),
+            "since": (EPOCH + timedelta(seconds=self.since)).isoformat(),
             "days": round((time - self.since) / DAY, 2),
             "readings": self.count,
             "decibels_per_day": growth,

@@ -1,0 +1,1 @@
+"""The methods of `Plant`, by topic."""
