@@ -12,12 +12,12 @@ from faultshot.analysis.summary import Summary, summarise
 from faultshot.recordings import Entry, Problem, Recording, match_channels, screen
 from faultshot.recordings.channels import Survey
 from faultshot.signals.angular import even_out_speed
-from faultshot.signals.demodulation import Spectra, analyse
+from faultshot.signals.demodulation import Spectra, analysing
 from faultshot.signals.rotation import SpeedSource
 from faultshot.signals.spectra import SAMPLES_A_PERIOD
 from faultshot.signals.speed import Rotation, find_rotation
 from faultshot.signals.tracking import Tracked, track_speed
-from faultshot.steps import Steps
+from faultshot.steps import Steps, alone
 
 BLOCK_SECONDS = 10
 """Long enough to resolve fault lines, and short enough to tell when a fault began."""
@@ -108,7 +108,7 @@ class Measurement:
         """Compute what detectors need, a step at a time."""
         yield
         if not any(flaw.fatal for flaw in self.screened):
-            _ = self._first_spectra
+            vars(self)["_first_spectra"] = yield from self._analysing()
             yield
         if self.is_measurable:
             yield
@@ -120,12 +120,15 @@ class Measurement:
 
     @cached_property
     def _first_spectra(self) -> Spectra:
-        """Those that follow a tachometer, or else those of a speed that is taken to be steady."""
+        return alone(self._analysing())
+
+    def _analysing(self) -> Steps[Spectra]:
+        """Spectra that follow a tachometer, or else those of a speed that is taken to be steady."""
         recording, pulses = self.recording, self._by_tachometer
         signal, rate, rpm = recording.signal, recording.sample_rate, recording.rpm
         if pulses and pulses.source == "tachometer":
             signal, rpm = even_out_speed(signal, sample_rate=rate, rotation=pulses), pulses.rpm
-        return analyse(signal, sample_rate=rate, shaft_hz=rpm and rpm / 60)
+        return analysing(signal, sample_rate=rate, shaft_hz=rpm and rpm / 60)
 
     @cached_property
     def _steadied(self) -> tuple[Tracked, Speed | None]:

@@ -5,6 +5,7 @@ The limits come from secondary sources. docs/indicators.md says which could not 
 
 from bisect import bisect_left
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -180,6 +181,7 @@ class Overall:
         return bool(self.on_housing[channel] or (self.probes[channel] and self.shaft_zones))
 
 
+@lru_cache(maxsize=1)
 def measure_overall(summary: Summary) -> Overall:
     """A short or narrow reading is measured over what it covers, which gives a lower bound."""
     speed, machine = summary.speed, summary.description

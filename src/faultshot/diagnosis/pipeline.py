@@ -89,7 +89,9 @@ def _batches(entries: Sequence[Entry]) -> list[list[Entry]]:
         size += (added := entry.size)
         if not room or size > BATCH_BYTES:
             batches.append([])
-            room = min(len(batches), BATCH_ENTRIES, (len(entries) - number) // shares or 1)
+            room = min(
+                2 ** min(len(batches) - 1, 9), BATCH_ENTRIES, (len(entries) - number) // shares or 1
+            )
             size = added
         batches[-1].append(entry)
         room -= 1
@@ -161,6 +163,7 @@ def _block_steps(
     """The answer for one measured block, and the overall `values` that came with it."""
     yield from block.measuring()
     recording, detection = block.recording, with_values(examine(block), values)
+    indicators = block.indicators if block.is_measurable else ()
     yield
     answer = None
     if model and not block.reason:
@@ -171,7 +174,7 @@ def _block_steps(
     if part.answer.status == "unusable":
         return part
     rpm = block.speed.rpm if block.speed else None
-    measured = replace(part.answer, rpm=rpm, problems=block.problems, indicators=block.indicators)
+    measured = replace(part.answer, rpm=rpm, problems=block.problems, indicators=indicators)
     return part._replace(answer=measured)
 
 
@@ -179,6 +182,8 @@ def _block_steps(
 def keep_freed_memory() -> None:
     """Once glibc has freed an array this large, it stops returning smaller ones to the system.
 
-    That saves the page faults of every block's temporary arrays.
+    That saves the page faults of every block's temporary arrays. The next two arrays then lie on
+    the heap, and NumPy asks for huge pages there, which saves most of the first faults too.
     """
     np.empty(30_000_000, np.uint8)
+    _ = [np.empty(29_000_000, np.uint8) for _ in range(2)]

@@ -17,7 +17,7 @@ from faultshot.arrays import FloatArray
 from faultshot.errors import UsageError
 from faultshot.methods import spectral_features as measured
 from faultshot.methods.base import Budget, Layout, Tensors, TrainingSet
-from faultshot.methods.spectral_features import blurs, detail
+from faultshot.methods.spectral_features import blurs, detail, wide_blur
 from faultshot.methods.views import View
 from faultshot.signals import fft
 from faultshot.signals.filters import smoothed
@@ -148,7 +148,7 @@ def _envelope_views(envelope: FloatArray, bands: int) -> dict[str, FloatArray]:
     return {
         "envelope": each.reshape(len(each), -1),
         "envelope lines": detail(low, 16),
-        "envelope shape": blurs(each, [16])[0][..., ::8].reshape(len(each), -1),
+        "envelope shape": wide_blur(each, 16)[..., ::8].reshape(len(each), -1),
     }
 
 

@@ -73,9 +73,16 @@ def blurs(curves: FloatArray, widths: Sequence[float]) -> FloatArray:
     return blurred[:, : curves.size // bins, :bins].reshape(len(widths), *curves.shape)
 
 
+def wide_blur(curves: FloatArray, width: float) -> FloatArray:
+    """One of `blurs`. A wide one leaves so few cosines that no transform is needed."""
+    cosines = _cosines(curves.shape[-1], width)
+    blurred: FloatArray = np.vecmat(np.matvec(cosines, curves), cosines)
+    return blurred
+
+
 def detail(curves: FloatArray, width: float) -> FloatArray:
     """What is left of (..., d) when its blur of `width` bins is taken away."""
-    rest: FloatArray = curves - blurs(curves, [width])[0]
+    rest: FloatArray = curves - wide_blur(curves, width)
     return rest
 
 
@@ -108,6 +115,16 @@ def _blur_gains(bins: int, widths: tuple[float, ...]) -> FloatArray:
     angles = np.arange(bins + 1) * np.pi / bins
     gains: FloatArray = 2 * bins * np.exp(-np.minimum(np.outer(widths, angles) ** 2 / 2, 30))
     return gains.astype(np.float32)
+
+
+@lru_cache(maxsize=32)
+def _cosines(bins: int, width: float) -> FloatArray:
+    """(cosines, bins): those that a blur leaves, each times the root of its gain."""
+    (gains,) = _blur_gains(bins, (width,))[:, :bins] / bins**2
+    numbers = np.flatnonzero(gains > 1e-7 * gains[0])
+    cosines = np.cos(np.outer(numbers, np.arange(bins) + 0.5) * np.pi / bins)
+    weights = gains[numbers] / np.where(numbers == 0, 2, 1)
+    return np.asarray(cosines * np.sqrt(weights)[:, None], np.float32)
 
 
 @lru_cache(maxsize=4)

@@ -114,7 +114,7 @@ def _line_heights(summary: Summary, hz: FloatArray) -> FloatArray:
     """The highest envelope line at each frequency, in dB over noise. It is 0 for none."""
     lines = summary.envelope_lines
     heights = np.ones(len(hz))
-    line, place = lines.at(hz, within=SAME_ORDER).nonzero()
+    line, place = np.divmod(np.flatnonzero(lines.at(hz, within=SAME_ORDER)), len(hz))
     np.maximum.at(heights, place, lines.prominence[line])
     return np.asarray(20 * np.log10(heights))
 

@@ -18,6 +18,7 @@ from faultshot.signals.matched import matched_envelopes
 from faultshot.signals.phases import Phases, phases_of
 from faultshot.signals.spectra import Spectrum, amplitude_spectrum, noise_floor
 from faultshot.signals.windows import tukey
+from faultshot.steps import Steps, alone
 
 USUAL_SHAFT_HZ = 25
 """The settings in orders below take this speed, 1,500 rpm, where none is known."""
@@ -94,6 +95,11 @@ class Spectra:
 
 def analyse(signal: FloatArray, *, sample_rate: float, shaft_hz: float | None = None) -> Spectra:
     """The spectra of (channels, samples) from a shaft that turns steadily at about `shaft_hz`."""
+    return alone(analysing(signal, sample_rate=sample_rate, shaft_hz=shaft_hz))
+
+
+def analysing(signal: FloatArray, *, sample_rate: float, shaft_hz: float | None) -> Steps[Spectra]:
+    """The same, a step at a time."""
     shaft_hz = shaft_hz or USUAL_SHAFT_HZ
     if signal.shape[-1] < 4 * _FADE:
         signal = np.pad(signal, [(0, 0), (0, 4 * _FADE - signal.shape[-1])], "mean")
@@ -132,15 +138,23 @@ def analyse(signal: FloatArray, *, sample_rate: float, shaft_hz: float | None = 
     matched = matched_envelopes(
         plain, first=grid.first, width=width, samples=grid.samples, turns=shaft_hz / step
     )
+    tones = find_lines(amplitudes, floor, most=MOST_TONES)
+    phases = phases_of(tones, hann, step)
+    del centred, scaled, plain, hann, white, white_floor
+    yield
+
     both = grid.spectra(np.concatenate([envelopes, matched]))
-    count = len(envelopes)
+    count, white_envelopes = len(envelopes), envelopes[bands.whitened]
+    echoes = _echoes(white_envelopes, int(grid.top) + 1, step, shaft_hz)
+    knocks = _count_knocks(white_envelopes)
+    yield
+
     # Crowded lines lift a median, so the floor is read lower, and scaled as for Rayleigh noise.
     width = round(max(2 * shaft_hz / both.step, 40))
     envelope_floor = noise_floor(both.values, width=width, quantile=0.35) * np.float32(1.27)
     # A line under 0.2% deep is rounding in a signal without noise.
     lines = find_lines(both, envelope_floor.clip(0.0007, np.inf), most=MOST_ENVELOPE_LINES)
-    matched_lines, white_envelopes = lines[lines.row >= count], envelopes[bands.whitened]
-    tones = find_lines(amplitudes, floor, most=MOST_TONES)
+    matched_lines = lines[lines.row >= count]
     return Spectra(
         amplitudes,
         floor,
@@ -148,10 +162,10 @@ def analyse(signal: FloatArray, *, sample_rate: float, shaft_hz: float | None = 
         bands,
         Spectrum(both.axis, both.values[:count]),
         lines[lines.row < count],
-        _echoes(white_envelopes, int(grid.top) + 1, step, shaft_hz),
-        _count_knocks(white_envelopes),
+        echoes,
+        knocks,
         replace(matched_lines, row=matched_lines.row - count),
-        phases=phases_of(tones, hann, step),
+        phases=phases,
     )
 
 
@@ -196,13 +210,14 @@ def _echoes(envelopes: FloatArray, bins: int, step: float, shaft_hz: float) -> S
     """The autocorrelation of (bands, samples), from their first `bins` bins of `step` Hz."""
     samples = envelopes.shape[1]
     taper = tukey(samples, share=ECHO_TAPER)
-    spectrum = transform_rows(fft.rfft, envelopes - np.float32(1), samples, taper)
-    power = np.square(np.abs(spectrum[:, :bins])) / (samples * (taper @ taper))
+    spectrum = transform_rows(fft.scaled_rfft, envelopes - np.float32(1), samples, taper)
+    power = np.square(np.abs(spectrum[:, :bins])) * (samples / (taper @ taper))
     width = max(16, round(0.15 * shaft_hz / step))
     power = np.minimum(power, LINE_LIMIT * noise_floor(power, width=width))
     length = fft.next_fast_len(2 * bins, real=True)
-    echoes = fft.irfft(power, length, norm="forward")[:, : length // 2]
-    return Spectrum(np.arange(length // 2) / (length * step), echoes).up_to(ECHO_TURNS / shaft_hz)
+    echoes = fft.irfft(power, length, norm="forward")
+    lags = np.arange(min(length // 2, int(ECHO_TURNS / shaft_hz * length * step) + 2))
+    return Spectrum(lags / (length * step), echoes[:, lags]).up_to(ECHO_TURNS / shaft_hz)
 
 
 def _count_knocks(envelopes: FloatArray) -> IntArray:
@@ -249,7 +264,7 @@ def _envelopes(pieces: FloatArray, samples: int, *, peaks: int) -> tuple[FloatAr
     length = samples * peaks * pooled
     fine = np.abs(transform_rows(fft.ifft, pieces, length))
     parts = fine.reshape(len(fine), -1, pooled) @ np.full(pooled, length / pooled, np.float32)
-    level = mean = parts.mean(axis=1)
+    level = mean = np.einsum("rs->r", parts) / parts.shape[1]
     if peaks > 1:
         parts = parts.reshape(len(fine), samples, peaks).max(axis=2)
         mean = parts.mean(axis=1)
