@@ -10,6 +10,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 import scipy.io
+import typer
 
 import faultshot
 from faultshot import InputError, OutputError, Plant, cli, windows
@@ -46,7 +47,7 @@ def test_only_sources_are_expanded(as_windows, monkeypatch, tmp_path, write):
         assert not windows_expand_args  # Typer heeds it only on the real Windows.
         return real_main(self, *arguments, **options)
 
-    group = type(cli.typer.main.get_command(cli.app))
+    group = type(typer.main.get_command(cli.app))
     real_main = group.main
     monkeypatch.setattr(group, "main", main)
     for variable in ("HOME", "USERPROFILE"):

@@ -193,7 +193,6 @@ def order_cells(summary: Summary, hz: FloatArray) -> np.ndarray:
 @lru_cache(maxsize=64)
 def shape_chance(sample_rate: float, seconds: float) -> float:
     """The mean square, in dB², that chance gives to the shape of Gaussian noise."""
-    from scipy.special import polygamma
 
     edges = spectrum_edges(sample_rate, seconds)
     # A Hann window ties neighbouring bins of the transform together: 1.94 count as one.
@@ -213,7 +212,6 @@ def _trigamma(counts: FloatArray) -> FloatArray:
 @lru_cache(maxsize=16)
 def _weights(edge_bytes: bytes, sample_rate: float) -> tuple[FloatArray, FloatArray]:
     """What turns bins with these edges into bands, and their decibels into the shape."""
-    from scipy.ndimage import gaussian_filter1d
 
     edges = np.frombuffer(edge_bytes)
     top = min(edges[-1], sample_rate / 2)

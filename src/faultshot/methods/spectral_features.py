@@ -6,12 +6,11 @@ from functools import lru_cache
 from itertools import accumulate, pairwise
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 
 from faultshot.arrays import FloatArray, IntArray
 from faultshot.signals import fft
 from faultshot.signals.filters import box_mean, gaussian, smoothed
-from faultshot.signals.fourier import in_fours, transform_rows
+from faultshot.signals.fourier import in_fours, long_rfft
 from faultshot.signals.rotation import Rotation
 from faultshot.signals.spectra import Spectrum, order_spectrum, rebin, rebin_evenly
 from faultshot.signals.windows import tukey
@@ -92,7 +91,7 @@ def measure(
     """Standardised (n, window) to (n, columns). Without rotations, the parts in orders are NaN."""
     count, window = windows.shape
     sizes = part_sizes(window)
-    spectrum = transform_rows(fft.scaled_rfft, windows, window, _taper(window, 0.25))[:, 1:]
+    spectrum = long_rfft(windows * tukey(window, share=0.25))[:, 1:]
     power = _power(spectrum)
     logs = np.log(power)
     # The mean of the logarithm passes over lines, and so shows the resonances under them.
@@ -128,9 +127,9 @@ def _cosines(bins: int, width: float) -> FloatArray:
 
 
 @lru_cache(maxsize=4)
-def _taper(samples: int, share: float) -> FloatArray:
-    """A Tukey window that also undoes the scaling of `scaled_rfft`."""
-    return tukey(samples, share=share) * np.float32(samples)
+def _tapers(frame: int, count: int) -> FloatArray:
+    """Hann windows end to end, which also undo the scaling of `scaled_rfft`."""
+    return np.tile(tukey(frame, share=1) * np.float32(frame), count)
 
 
 def _frame(window: int) -> int:
@@ -147,14 +146,19 @@ def _power(spectrum: FloatArray) -> FloatArray:
 
 def _short_time(windows: FloatArray) -> tuple[FloatArray, FloatArray]:
     """The spectrum between impacts, and the correlation in time of each two bands' loudness."""
-    frame = _frame(windows.shape[-1])
-    frames = sliding_window_view(windows, frame, axis=-1)[:, :: frame // 2]
-    power = _power(fft.scaled_rfft(frames * _taper(frame, 1))[..., 1:])
-    count, bins = len(power), power.shape[-1]
+    count, frame = len(windows), _frame(windows.shape[-1])
+    total = windows.shape[-1] // (frame // 2) - 1
+    # The frames overlap by half, and their order does not count. So every other one comes first.
+    even, odd = (total + 1) // 2 * frame, total // 2 * frame
+    tapers, frames = _tapers(frame, (total + 1) // 2), np.empty((count, even + odd), np.float32)
+    np.multiply(windows[:, :even], tapers, out=frames[:, :even])
+    np.multiply(windows[:, frame // 2 : frame // 2 + odd], tapers[:odd], out=frames[:, even:])
+    power = _power(fft.scaled_rfft(frames.reshape(count, total, frame))[..., 1:])
+    bins = power.shape[-1]
     # Summing four bands at a time is far quicker than one, or all.
     loudness = np.log(power.reshape(-1, 4 * bins // BANDS) @ _band_sums(bins // BANDS))
     loudness = loudness.reshape(count, -1, BANDS)
-    mean = np.full((1, power.shape[1]), 1 / power.shape[1], np.float32)
+    mean = np.full((1, total), 1 / total, np.float32)
     loudness -= mean @ loudness
     products = loudness.swapaxes(1, 2) @ loudness
     sizes = np.sqrt(products.diagonal(axis1=1, axis2=2)) + _TINY

@@ -31,6 +31,11 @@ class View:
     is_calibrated: bool = False
     """Whether it is an embedding whose weight was measured on changes of speed and mounting."""
 
+    def of_channel(self, number: int, *, among: int) -> "View":
+        """Sensors on one machine repeat much of each other, so each of several counts for less."""
+        name, weight = f"{self.name} {number}", self.weight / among**0.5
+        return View(name, self.values, weight, self.is_curve, self.is_calibrated)
+
 
 class ViewEncoder(Protocol):
     """An encoder as the model uses it."""

@@ -1,7 +1,7 @@
 """From a block to embeddings: the sample rate is converted, and windows are cut and pooled."""
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Protocol
 
 import numpy as np
@@ -115,10 +115,10 @@ class Frontend:
         return 1 if share >= NEARLY_ALL else round(share, 2)
 
     def views(self, rows: FloatArray, band: float = 1) -> list[View]:
-        """The views of (n, channels, d). Sensors on one machine repeat much of each other."""
+        """The views of (n, channels, d)."""
         count = len(self.channels)
         return [
-            replace(view, name=f"{view.name} {number + 1}", weight=view.weight / count**0.5)
+            view.of_channel(number + 1, among=count)
             for number in range(count)
             for view in self.encoder.views(rows[:, number], band)
         ]

@@ -177,7 +177,7 @@ def _distances(spaces: Mapping[str, Space], points: Sequence[FloatArray]) -> Flo
 
     A label with no row in any view is at 1, the distance of unrelated signals.
     """
-    each = np.stack(list(map(Space.distances, spaces.values(), points)), axis=-1)
+    each = np.array(list(map(Space.distances, spaces.values(), points))).transpose(1, 2, 0)
     known = np.isfinite(each)
     if known.all():
         return each

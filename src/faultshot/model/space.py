@@ -1,6 +1,7 @@
 """The metric of one view: what varies within a label is shrunk, and each label is a prototype."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -42,19 +43,23 @@ class Space:
 
     def distances(self, points: FloatArray) -> FloatArray:
         """(n, labels): half the squared distance, which on the sphere is 1 less the cosine."""
-        if self.on_sphere:
-            distances = 1 - _products(points, self.prototypes).astype(np.float64)
-        else:
+        if not self.on_sphere:
             points, prototypes = points.astype(np.float64), self.prototypes.astype(np.float64)
             lengths = (points**2).sum(axis=1)[:, None] + (prototypes**2).sum(axis=1)
-            distances = lengths / 2 - points @ prototypes.T
-        if self.groups is not None and self.members is not None:
-            nearest = np.minimum.reduce(
-                (1 - _products(points, self.groups))[:, None] + self.members, 2
-            )
-            distances += self.nearest_share * (nearest - distances)
-        clipped: FloatArray = np.maximum(distances, 0)
-        return clipped
+            return np.asarray(np.maximum(lengths / 2 - points @ prototypes.T, 0))
+        labels, products = len(self.prototypes), _products(points, self._targets)
+        cosines = products[:, :labels]
+        if self.members is not None:
+            cosines = cosines + np.maximum.reduce(products[:, None, labels:] - self.members, 2)
+        return np.asarray(np.maximum(np.float64(1) - cosines, 0))
+
+    @cached_property
+    def _targets(self) -> FloatArray:
+        """The prototypes and then the groups, each times its share in a distance."""
+        if self.groups is None:
+            return self.prototypes
+        share = self.nearest_share
+        return np.vstack([(1 - share) * self.prototypes, share * self.groups])
 
 
 def fit_space(

@@ -2,7 +2,7 @@
 
 from collections.abc import Set
 from copy import copy
-from dataclasses import KW_ONLY, dataclass, fields, replace
+from dataclasses import KW_ONLY, dataclass, replace
 from datetime import datetime
 from typing import Any
 
@@ -23,6 +23,8 @@ from faultshot.recordings.problems import Problem
 from faultshot.recordings.setup import CARRIED, PARTS, Setup
 
 _UNDESCRIBED = MachineDescription()
+
+_NOTHING = Setup()
 
 
 @dataclass(frozen=True, eq=False, init=False)
@@ -80,13 +82,13 @@ class Recording:
     def __init__(self, signal: ArrayLike, sample_rate: float, **keywords: Any) -> None:
         columns = {name: keywords.pop(name) for name in keywords.keys() & KEYWORDS.keys()}
         orders = keywords.pop("orders", ...)
-        if unknown := keywords.keys() - {item.name for item in fields(self)}:
+        if unknown := keywords.keys() - self.__dataclass_fields__.keys():
             raise TypeError(f"Recording has no keyword {min(unknown)!r}.")
         self._set(**keywords)
         self._set(file=str(self.file), problems=tuple(self.problems))
         try:
             given = parse_values(columns | {"sample_rate": sample_rate})
-            setup = Setup(**given).filled_in(Setup())
+            setup = Setup(**given).filled_in(_NOTHING)
             if not setup.sample_rate:
                 raise InputError("Give `sample_rate`, in Hz.")
             self._set(
@@ -124,15 +126,17 @@ class Recording:
         return twin
 
     def _set(self, **values: Any) -> None:
-        for name, value in values.items():
-            object.__setattr__(self, name, value)
+        vars(self).update(values)
 
     def _describe(self, setup: Setup, orders: Any, named: Set[str]) -> MachineDescription:
         """`description`, with each part that a keyword names in its place."""
         if not isinstance(self.description, MachineDescription):
             raise InputError("`description` must be a MachineDescription.")
-        described = replace(self.description, **{n: getattr(setup, n) for n in named & set(PARTS)})
-        setup = replace(setup, teeth=described.teeth)
+        described = self.description
+        if parts := {name: getattr(setup, name) for name in named & set(PARTS)}:
+            described = replace(described, **parts)
+        if setup.teeth != described.teeth:
+            setup = replace(setup, teeth=described.teeth)
         if setup.bearing:
             described = replace(described, bearings=(), sleeve=setup.description.sleeve)
         if bearings := setup.description.bearings:
@@ -146,7 +150,8 @@ class Recording:
             bearings = described.bearings
         elif orders is not None:
             raise InputError("`orders` must be a FaultOrders, such as FaultOrders(bpfo=3.58).")
-        described = replace(described, bearings=bearings)
+        if bearings is not described.bearings:
+            described = replace(described, bearings=bearings)
         _ = described.train  # One that cannot be is refused here, with the file's name.
         return described
 

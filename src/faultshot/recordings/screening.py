@@ -35,6 +35,9 @@ _NOISY_PILE_UP = 6
 _GLANCE = 256
 """The first samples, which spare nearly every signal a look at the rest."""
 
+_Ends = tuple[np.floating, np.floating]
+"""The least and the greatest sample."""
+
 
 @dataclass(frozen=True)
 class Screening:
@@ -64,16 +67,18 @@ def screen(recording: Recording) -> Screening:
     for index, name in enumerate(recording.channels):
         subject = f"Channel {name}" if count > 1 else "The signal"
         row = recording.signal[index]
-        if cause := _why_dead(row):
+        ends = row.min(), row.max()
+        if cause := _why_dead(row, ends):
             dead[index] = f"{subject} {cause}"
             continue
-        gaps = _find_gaps(row, recording.sample_rate)
+        gaps = _find_gaps(row, ends, recording.sample_rate)
         if gaps is None:
-            problems += _level_problems(row, subject)
+            problems += _level_problems(row, ends, subject)
             continue
         problems += [_gap_problem(gaps, subject, recording.seconds)]
         if not gaps.all():
-            problems += _level_problems(row[~gaps], subject)
+            kept = row[~gaps]
+            problems += _level_problems(kept, (kept.min(), kept.max()), subject)
             signal = signal.copy() if signal is recording.signal else signal
             _mend(signal[index], gaps)
     if signal is not recording.signal:
@@ -89,11 +94,13 @@ def screen(recording: Recording) -> Screening:
     return Screening(recording, tuple(dict.fromkeys(problems)))
 
 
-def _why_dead(row: FloatArray) -> str | None:
-    low, high = row.min(), row.max()
+def _why_dead(row: FloatArray, ends: _Ends) -> str | None:
+    low, high = ends
     if not (math.isfinite(low) and math.isfinite(high)):
         finite = row[np.isfinite(row)]
-        return _why_dead(finite) if finite.size else "holds no numbers, only NaN"
+        if not finite.size:
+            return "holds no numbers, only NaN"
+        return _why_dead(finite, (finite.min(), finite.max()))
     if low == high:
         return "is flat"
     for part in (row[:_GLANCE], row):
@@ -108,12 +115,14 @@ def _runs(mask: BoolArray) -> tuple[IntArray, IntArray]:
     return edges[::2], edges[1::2]
 
 
-def _find_gaps(row: FloatArray, sample_rate: float) -> BoolArray | None:
+def _find_gaps(row: FloatArray, ends: _Ends, sample_rate: float) -> BoolArray | None:
     """Where samples are NaN, or a dropout left zeros or held the last value. None if nowhere."""
-    gaps = ~np.isfinite(row)
     held = row[1:] == row[:-1]
     for span in (1, 2, 4, 7):  # After these, each True stands for 16 equal samples.
         held = held[span:] & held[:-span]
+    if not held.any() and all(map(math.isfinite, ends)):
+        return None
+    gaps = ~np.isfinite(row)
     if held.any():
         starts, stops = _runs(held)
         stops = stops + _HELD - 1
@@ -167,7 +176,7 @@ def _mend(row: FloatArray, gaps: BoolArray) -> None:
         row[start:stop] = mean
 
 
-def _level_problems(row: FloatArray, subject: str) -> list[Problem]:
+def _level_problems(row: FloatArray, ends: _Ends, subject: str) -> list[Problem]:
     """Clipping, and a signal so weak that the converter resolves only a few levels of it."""
     if np.count_nonzero(row[1:] == row[:-1]) > 0.05 * len(row):
         levels = len(np.unique(row))
@@ -177,10 +186,10 @@ def _level_problems(row: FloatArray, subject: str) -> list[Problem]:
                 "wholly clipped. Check the sensor, the gain and the choice of channel."
             )
             return [Problem(text, True, "flat")]
-        if levels <= _FEW_LEVELS and not _clipped(row):
+        if levels <= _FEW_LEVELS and not _clipped(row, ends):
             advice = "If the machine was running, raise the recorder's gain."
             return [Problem(f"{subject} takes only {levels} values. {advice}")]
-    clipped = _clipped(row)
+    clipped = _clipped(row, ends)
     share = clipped / len(row)
     if share > _MOST_CLIPPED:
         text = f"{subject} is heavily clipped ({share:.0%} of its samples). Record at a lower gain."
@@ -191,9 +200,9 @@ def _level_problems(row: FloatArray, subject: str) -> list[Problem]:
     return [Problem(text)] if clipped else []
 
 
-def _clipped(row: FloatArray) -> int:
+def _clipped(row: FloatArray, ends: _Ends) -> int:
     """How many samples pile up against the two ends of the signal's range."""
-    low, high = row.min(), row.max()
+    low, high = ends
     band = 0.02 * (high - low)
     top, bottom = (int(np.count_nonzero(near)) for near in (row >= high - band, row <= low + band))
     clipped = _piled_up(row, high, band, top) if band and top >= 3 else 0

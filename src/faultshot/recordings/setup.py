@@ -91,7 +91,9 @@ class Setup(MachineParts):
             lacking -= {"bearing", *(ORDERS if defaults.bearing else ())}
         if self.sensitivity and parse_unit(defaults.unit):
             lacking -= {"unit", "scale"}
-        setup = replace(self, **{name: getattr(defaults, name) for name in lacking})
+        stated = vars(defaults)
+        given = {name: stated[name] for name in lacking if stated[name] not in (None, ())}
+        setup = replace(self, **given) if given else self
         if setup.stop is not None and setup.stop <= (setup.start or 0):
             raise InputError(
                 f"`stop` ({setup.stop:g} s) must come after `start` ({setup.start or 0:g} s)."

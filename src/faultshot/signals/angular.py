@@ -6,6 +6,7 @@ import numpy as np
 
 from faultshot.arrays import FloatArray
 from faultshot.signals import fft
+from faultshot.signals.fourier import long_rfft
 from faultshot.signals.rotation import Rotation
 
 # Four-point interpolation errs by under 1% at eight samples a period, and by far less below that.
@@ -69,7 +70,8 @@ def _oversample(
     samples = signal.shape[-1]
     margin = min(samples, math.ceil(_MARGIN * max(1, sample_rate / (2 * top_hz))))
     length = fft.next_fast_len(samples + 2 * margin, real=True)
-    spectrum = fft.rfft(_mirror(signal, margin, length))
+    spectrum = long_rfft(_mirror(signal, margin, length).reshape(-1, length))
+    spectrum = spectrum.reshape(*signal.shape[:-1], -1)
     bins = math.ceil(top_hz / sample_rate * length)
     if bins < spectrum.shape[-1]:
         spectrum = _low_pass(spectrum, bins)

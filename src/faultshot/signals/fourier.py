@@ -38,10 +38,12 @@ def in_fours(rows: FloatArray, length: int, window: FloatArray | None = None) ->
 
 
 def long_rfft(signal: FloatArray) -> FloatArray:
-    """`rfft` of float32 (rows, samples), in half the time. The samples are a multiple of eight.
+    """`rfft` of float32 (rows, samples), in as little as half the time.
 
     Every fourth sample makes a row, and one radix-4 step joins the transforms of the four rows.
     """
+    if signal.shape[1] % 8:
+        return transform_rows(fft.rfft, signal, signal.shape[1])
     rows, quarter = len(signal), signal.shape[1] // 4
     parts = fft.scaled_rfft(signal.reshape(rows, quarter, 4).swapaxes(1, 2))
     parts *= _twiddles(quarter)

@@ -84,7 +84,7 @@ def transform_of(signal: FloatArray, settings: TrackingSettings) -> FloatArray:
     peak = np.abs(centred).max(axis=1, keepdims=True).clip(1e-30)
     scaled = np.divide(centred, peak, dtype=np.float32)
     length = fft.next_fast_len(signal.shape[1], real=True)
-    return fft.rfft(scaled, length) if length % 8 else long_rfft(fft.with_length(scaled, length))
+    return long_rfft(fft.with_length(scaled, length))
 
 
 def traces_of(
