@@ -63,15 +63,17 @@ def conditions(recording, neighbours, random):
     # In a plant there is seldom a tachometer, and a stated speed is a little off.
     rpm = measure(recording).speed.rpm if recording.rpm is None else recording.rpm
     stated = replace(recording, tach=None, rpm=rpm * random.uniform(0.995, 1.005))
-    neighbour = neighbours[random.integers(len(neighbours))]
     for name, changed in {
         "white noise, 0 to -7 dB": harsh.white_noise(signal, random.uniform(-7, 0), random),
         "white noise, -7 to -13 dB": harsh.white_noise(signal, random.uniform(-13, -7), random),
         "process noise": harsh.process_noise(signal, random.uniform(-9, -2), random),
         "knocks": harsh.knocks(signal, rate, random.uniform(-9, 0), random),
-        "another machine": harsh.beside(signal, rate, neighbour, random.uniform(-8, 0)),
     }.items():
         yield name, replace(stated, signal=changed)
+    # Machines differ far more than noises do.
+    for neighbour in random.choice(neighbours, 3):
+        changed = harsh.beside(signal, rate, neighbour, random.uniform(-8, 0), random)
+        yield "another machine", replace(stated, signal=changed)
     if rate > 8000:
         slow = random.choice([3200, 4000, 6400])
         exact = rate * round(slow / 200) / round(rate / 200)

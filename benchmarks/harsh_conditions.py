@@ -36,9 +36,9 @@ def knocks(signal, sample_rate, snr_db, random):
     return add(signal, np.resize(fftconvolve(train, ring), (1, samples)), snr_db)
 
 
-def beside(signal, sample_rate, neighbour, snr_db):
-    """With the first channel of another machine's recording, and no longer than that."""
-    other = resampled(neighbour.signal[:1], neighbour.sample_rate, sample_rate)
+def beside(signal, sample_rate, neighbour, snr_db, random):
+    """With one channel of another machine's recording, and no longer than that."""
+    other = resampled(random.choice(neighbour.signal, 1), neighbour.sample_rate, sample_rate)
     samples = min(signal.shape[1], other.shape[1])
     return add(signal[:, :samples], other[:, :samples], snr_db)
 

@@ -88,7 +88,7 @@ class Spectra:
     knocks: IntArray
     """(whitened bands,): how many separate knocks each envelope shows."""
     matched_lines: Lines
-    """The lines of `matched_envelopes`. A row is a channel, and a further one all together."""
+    """The lines of `matched_envelopes`, in its rows."""
     phases: Phases | None = field(default=None, kw_only=True)
     """Of `tones`, where there are several channels."""
 

@@ -36,7 +36,7 @@ _TERMS = {
     "beats": ("", "tones that beat may make them"),
     "comb": ("", "they may be harmonics of something slower"),
     "other shaft": ("", "a slower line has that harmonic"),
-    "pounding": ("", "the shaft pounds harder"),
+    "pounding": ("", "the shaft pounds too"),
     "slow sensor": ("", "the sample rate is low"),
     "no speed": ("", "the speed is not known"),
 }

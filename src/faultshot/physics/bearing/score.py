@@ -18,6 +18,7 @@ from faultshot.physics.bearing.parts import Part, fit_of, on_train, parts_of
 from faultshot.physics.bearing.thresholds import THRESHOLDS, Thresholds
 from faultshot.signals.demodulation import USUAL_SHAFT_HZ
 from faultshot.signals.lines import CLEAR, MAINS_HZ, WANDER
+from faultshot.signals.matched import whole_rows
 from faultshot.signals.spectra import SAMPLES_A_PERIOD
 
 SIGNS = {
@@ -53,8 +54,6 @@ class Candidates:
     parts: list[Part]
     fits: FloatArray
     """(families, parts), as `fit_of` gives them."""
-    pounding: float
-    """The depth of the lines at the first two harmonics of the shafts, gears and belts."""
     thresholds: Thresholds
 
     @cached_property
@@ -118,18 +117,17 @@ class Candidates:
             "clarity": np.minimum(clarity, 4) - 3,
             "lead": np.log((clarity + 0.5) / (self._rivals(clarity) + 0.5)).clip(-1, 1),
             "level": np.log(np.clip(np.where(level > 0, level / usual_level, 1), 1 / 4, 4)),
-            "other shaft": self._has_slower_line().astype(float),
+            "other shaft": np.log(np.clip(self._slower_line() / CLEAR, 1, 6)) / np.log(6),
             "mains": self.on_mains.astype(float),
             "beats": np.clip(plain - 3 * white, 0, 6) / 6,
             "comb": np.maximum(families.between.max(axis=1) - 0.25, 0),
         }
         if summary.kind == "waveform":
-            # Noise that leaves any line deep has thinned none.
-            thinned = max(1 - summary.envelope_lines.height.max(initial=0), 0)
-            measures["noise"] = thinned * np.exp(-floor_spread(summary)[channel] / 6)
+            measures["noise"] = self._thinned() * np.exp(-floor_spread(summary)[channel] / 6)
             measures["slow sensor"] = float(is_slow)
         if not self.speed:
             return measures | {"no speed": 1.0}
+        measures["pounding"] = np.minimum(self._pounding(self.speed) / 0.3, 1)
         return measures | self._order_measures(heights[:, whitened].max(axis=1))
 
     @cached_property
@@ -154,20 +152,39 @@ class Candidates:
             / (1 + fit),
             "motor": np.exp(-0.5 * ((orders / poles - 1) / 0.025) ** 2)
             * np.maximum(1 - white_depth / 0.7, 0),
-            "pounding": np.log(np.clip(self.pounding / self.depth, 1, 4)),
         }
 
-    def _has_slower_line(self) -> BoolArray:
-        """Whether a clear line lies at just a half to a seventh of the family's rate."""
+    def _thinned(self) -> FloatArray:
+        """The share of each family's depth that broadband noise may have taken.
+
+        Noise that leaves any line deep has thinned none, and a piece of the matched filter has
+        already won back what it shows more than the whole.
+        """
         families, summary = self.families, self.families.summary
-        shares = 1 / np.arange(2, 8)
+        wide = len(summary.envelope) + whole_rows(len(summary.noise))
+        left = np.clip(families.heights[:, :wide].max(axis=1) / self.depth, 0.4, 1)
+        return np.asarray(left * max(1 - families.lines.height.max(), 0))
+
+    def _slower_line(self) -> FloatArray:
+        """The prominence of a tone or an envelope line at just a half or a third of the rate."""
+        families, summary = self.families, self.families.summary
+        shares = 1 / np.arange(2, 4)
         rates, errors = families.hz[:, None] * shares, families.error[:, None] * shares
-        found = np.zeros(len(families), bool)
-        for table in (summary.tones, summary.envelope_lines):
-            lines = table[(table.prominence > CLEAR) & (table.hz < rates.max() + 1)]
-            misses = np.abs(lines.hz[:, None, None] - rates)
-            found |= (misses < lines.error[:, None, None] + errors).any(axis=(0, 2))
-        return found
+        lines = summary.tones.followed_by(summary.envelope_lines, first_row=0)
+        lines = lines[(lines.prominence > CLEAR) & (lines.hz < rates.max() + 1)]
+        near = np.abs(lines.hz[:, None, None] - rates) < lines.error[:, None, None] + errors
+        return np.asarray((near.any(axis=2) * lines.prominence[:, None]).max(axis=0, initial=0))
+
+    def _pounding(self, speed: Speed) -> FloatArray:
+        """The depth of the first two harmonics of the shafts, gears and belts.
+
+        It counts only in a family's `clear_rows`. Elsewhere it may be a neighbour's at like speed.
+        """
+        lines, train = self.families.lines, self.families.summary.description.train
+        first_two = lines.at(speed.hz * np.array([1.0, 2.0]), within=speed.error).any(axis=1)
+        first_two |= on_train(train, speed, lines.hz, lines.error, harmonics=2)
+        squares = np.bincount(lines.row, first_two * lines.height**2, self.clear_rows.shape[1])
+        return np.asarray(np.sqrt((squares * self.clear_rows).max(axis=1)))
 
     def _rivals(self, clarity: FloatArray) -> FloatArray:
         """The clarity of the clearest family that is no kin, and no harmonic of some shaft."""
@@ -185,7 +202,6 @@ def find_candidates(
 ) -> Candidates:
     """The clearest families at a race's rates, and those at the rates of the described parts."""
     lines = summary.envelope_lines
-    pounding = _pounding(summary, speed) if speed else 0.0
     if summary.matched_lines is not None:
         lines = lines.followed_by(summary.matched_lines, first_row=len(summary.envelope))
     shaft_hz = speed.hz if speed else USUAL_SHAFT_HZ
@@ -199,11 +215,4 @@ def find_candidates(
     fits = fit_of(parts, families.hz, families.error, thresholds)
     merit = families.clarities.max(axis=1) + np.minimum(fits.sum(axis=1), 3)
     best = np.argsort(-merit)[:_MOST_FAMILIES]
-    return Candidates(families[best], speed, parts, fits[best], pounding, thresholds)
-
-
-def _pounding(summary: Summary, speed: Speed) -> float:
-    lines = summary.envelope_lines
-    first_two = lines.at(speed.hz * np.array([1.0, 2.0]), within=speed.error).any(axis=1)
-    first_two |= on_train(summary.description.train, speed, lines.hz, lines.error, harmonics=2)
-    return float(np.sqrt(np.bincount(lines.row, first_two * lines.height**2, 1).max()))
+    return Candidates(families[best], speed, parts, fits[best], thresholds)

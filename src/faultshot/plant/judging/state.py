@@ -19,7 +19,7 @@ from faultshot.plant.judging.repeats import Repeats
 from faultshot.plant.judging.tracks import ClearedBy, Reach, Track
 from faultshot.plant.judging.trend import Trend
 
-STATE_VERSION = 6
+STATE_VERSION = 7
 """A state is only a cache. One saved under another number is rebuilt from the readings."""
 _PLAIN = "plain"
 
