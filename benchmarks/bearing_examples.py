@@ -17,6 +17,8 @@ from faultshot.recordings import resolve
 RACES = ("outer", "inner")
 MOST_DAMAGED, MOST_HEALTHY, SECONDS = 24, 30, 5
 """The recordings that are taken from one rig, and the length that is taken from each."""
+NEIGHBOURS = 3
+"""Each recording is heard beside this many other machines, as they differ more than noises do."""
 
 
 @dataclass(frozen=True)
@@ -70,8 +72,7 @@ def conditions(recording, neighbours, random):
         "knocks": harsh.knocks(signal, rate, random.uniform(-9, 0), random),
     }.items():
         yield name, replace(stated, signal=changed)
-    # Machines differ far more than noises do.
-    for neighbour in random.choice(neighbours, 3):
+    for neighbour in random.choice(neighbours, NEIGHBOURS):
         changed = harsh.beside(signal, rate, neighbour, random.uniform(-8, 0), random)
         yield "another machine", replace(stated, signal=changed)
     if rate > 8000:

@@ -13,7 +13,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from bearing_examples import examples_of, random_orders, with_bearing
+from bearing_examples import NEIGHBOURS, examples_of, random_orders, with_bearing
 from scipy.optimize import minimize
 from scipy.special import expit
 
@@ -89,6 +89,8 @@ def cases_of(example, random):
         measures = {"base": 1} | candidates.measures
         table = np.column_stack([measures.get(term, 0) * np.ones(len(keep)) for term in TERMS])
         count = AS_RECORDED if example.condition == "as recorded" and not damaged else 1
+        if example.condition == "another machine":
+            count /= NEIGHBOURS
         if view.description.bearings and not damaged:
             count /= 2  # Two such views stand for one reading.
         yield Case(example.rig, damaged, count, table[keep])

@@ -12,6 +12,7 @@ from faultshot.analysis.summary import Summary
 from faultshot.arrays import BoolArray, FloatArray, IntArray
 from faultshot.indications import Fact
 from faultshot.signals.lines import CLEAR, Lines
+from faultshot.signals.matched import whole_rows
 
 HARMONICS = 4
 """A family's depth is the root sum of squares of this many harmonics."""
@@ -107,12 +108,19 @@ class Families:
         return depths
 
     @cached_property
+    def whole_heights(self) -> FloatArray:
+        """`heights` without the pieces of the matched filter."""
+        summary = self.summary
+        return self.heights[:, : len(summary.envelope) + whole_rows(len(summary.noise))]
+
+    @cached_property
     def between(self) -> FloatArray:
         """(families, m - 2): if a family were every m-th harmonic of a slower one, the share of
         that one's other lines that show at a fair height."""
-        places, rows = self.hz[:, None] * _FRACTIONS, self.heights.argmax(axis=1)[:, None]
+        places, rows = self.hz[:, None] * _FRACTIONS, self.whole_heights.argmax(axis=1)[:, None]
         heights = self.heights_at(rows, places, self.error[:, None] * _FRACTIONS)
-        shares: FloatArray = (heights > self.heights.max(axis=1)[:, None] / 4) @ _MEAN_BY_DIVISOR
+        fair = self.whole_heights.max(axis=1)[:, None] / 4
+        shares: FloatArray = (heights > fair) @ _MEAN_BY_DIVISOR
         return shares
 
     def heights_at(self, rows: IntArray | int, hz: FloatArray, error: FloatArray) -> FloatArray:

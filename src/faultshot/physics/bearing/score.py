@@ -12,13 +12,12 @@ import numpy as np
 from faultshot.analysis.families import FILLED, SPREAD, Families
 from faultshot.analysis.speed import Speed
 from faultshot.analysis.summary import Summary
-from faultshot.arrays import BoolArray, FloatArray
+from faultshot.arrays import BoolArray, FloatArray, IntArray
 from faultshot.physics.bearing.floor import floor_spread
 from faultshot.physics.bearing.parts import Part, fit_of, on_train, parts_of
 from faultshot.physics.bearing.thresholds import THRESHOLDS, Thresholds
 from faultshot.signals.demodulation import USUAL_SHAFT_HZ
-from faultshot.signals.lines import CLEAR, MAINS_HZ, WANDER
-from faultshot.signals.matched import whole_rows
+from faultshot.signals.lines import CLEAR, MAINS_HZ, WANDER, Lines
 from faultshot.signals.spectra import SAMPLES_A_PERIOD
 
 SIGNS = {
@@ -73,8 +72,14 @@ class Candidates:
 
     @cached_property
     def is_overtone(self) -> BoolArray:
-        """Whether it is only every m-th harmonic of a slower family."""
-        return np.asarray(self.families.between.max(axis=1) > FILLED)
+        """Whether it is only every m-th harmonic of a slower family.
+
+        An inner race's sidebands can fill the same places, but they miss that family's first line.
+        """
+        between = self.families.between
+        divisors = 2 + np.arange(between.shape[1])
+        has_first = self._slower_lines(self.families.summary.envelope_lines, divisors) > 0
+        return np.asarray(((between > FILLED) & has_first).any(axis=1))
 
     @cached_property
     def on_mains(self) -> BoolArray:
@@ -112,12 +117,14 @@ class Candidates:
         is_slow = summary.sample_rate / SAMPLES_A_PERIOD <= self.thresholds.ringing_hz
         # A peak of the noise is as deep as the noise is high, so a depth counts once it is clear.
         depth = self.depth * np.minimum(clarity / 1.2, 1)
+        lines = summary.tones.followed_by(summary.envelope_lines, first_row=0)
+        slower = self._slower_lines(lines, np.array([2, 3])).max(axis=1)
         measures: dict[str, FloatArray | float] = {
             "depth": np.log(depth.clip(0.03, 1.5) / self.thresholds.usual_depth),
             "clarity": np.minimum(clarity, 4) - 3,
             "lead": np.log((clarity + 0.5) / (self._rivals(clarity) + 0.5)).clip(-1, 1),
             "level": np.log(np.clip(np.where(level > 0, level / usual_level, 1), 1 / 4, 4)),
-            "other shaft": np.log(np.clip(self._slower_line() / CLEAR, 1, 6)) / np.log(6),
+            "other shaft": np.log(np.clip(slower / CLEAR, 1, 6)) / np.log(6),
             "mains": self.on_mains.astype(float),
             "beats": np.clip(plain - 3 * white, 0, 6) / 6,
             "comb": np.maximum(families.between.max(axis=1) - 0.25, 0),
@@ -157,23 +164,21 @@ class Candidates:
     def _thinned(self) -> FloatArray:
         """The share of each family's depth that broadband noise may have taken.
 
-        Noise that leaves any line deep has thinned none, and a piece of the matched filter has
+        Noise that leaves any line deep has thinned none. A piece of the matched filter has
         already won back what it shows more than the whole.
         """
-        families, summary = self.families, self.families.summary
-        wide = len(summary.envelope) + whole_rows(len(summary.noise))
-        left = np.clip(families.heights[:, :wide].max(axis=1) / self.depth, 0.4, 1)
-        return np.asarray(left * max(1 - families.lines.height.max(), 0))
+        left = np.clip(self.families.whole_heights.max(axis=1) / self.depth, 0.4, 1)
+        return np.asarray(left * max(1 - self.families.lines.height.max(), 0))
 
-    def _slower_line(self) -> FloatArray:
-        """The prominence of a tone or an envelope line at just a half or a third of the rate."""
-        families, summary = self.families, self.families.summary
-        shares = 1 / np.arange(2, 4)
-        rates, errors = families.hz[:, None] * shares, families.error[:, None] * shares
-        lines = summary.tones.followed_by(summary.envelope_lines, first_row=0)
-        lines = lines[(lines.prominence > CLEAR) & (lines.hz < rates.max() + 1)]
-        near = np.abs(lines.hz[:, None, None] - rates) < lines.error[:, None, None] + errors
-        return np.asarray((near.any(axis=2) * lines.prominence[:, None]).max(axis=0, initial=0))
+    def _slower_lines(self, lines: Lines, divisors: IntArray) -> FloatArray:
+        """(families, divisors): the prominence of a clear line at just that share of the rate."""
+        rates, errors = (
+            self.families.hz[:, None] / divisors,
+            self.families.error[:, None] / divisors,
+        )
+        lines = lines[(lines.prominence > CLEAR) & (lines.hz < rates.max(initial=0) + 1)]
+        near = np.abs(lines.hz - rates[..., None]) < lines.error + errors[..., None]
+        return np.asarray((near * lines.prominence).max(axis=2, initial=0))
 
     def _pounding(self, speed: Speed) -> FloatArray:
         """The depth of the first two harmonics of the shafts, gears and belts.

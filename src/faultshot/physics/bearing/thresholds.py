@@ -17,12 +17,12 @@ class Thresholds:
     """From this probability of damage, a reading no longer clears the bearing."""
     suspected: float = 0.4
     """With the rig left out of the fit, a lower one suspects over a tenth of the sound machines."""
-    confirmed: float = 0.75
+    confirmed: float = 0.8
     second_fault: float = 0.9
     """Beside a likelier fault, whose side effect it may be, another needs this probability."""
-    past: float = 2.5
+    past: float = 2.85
     """The log odds that lines gain by having risen over a point's baseline. They then count as if
-    about three times as deep. It is not fitted, as only one public history names its fault."""
+    almost twice as deep. It is not fitted, as only one public history names its fault."""
 
     # Where parts strike
     slip: float = 0.02
