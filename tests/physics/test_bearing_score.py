@@ -173,3 +173,32 @@ def test_a_fit_counts_for_little_at_a_speed_that_may_be_a_neighbours():
     misled = replace(summary, speed=Speed(RPM / 1.7, "nominal", rival=RPM))
     stated, guessed = (find_strikes(one).strikes[0] for one in (summary, misled))
     assert guessed.terms["fit"] < 0.2 < 1 < stated.terms["fit"]
+
+
+def gearbox(shaft_hz, seed):
+    """A healthy neighbour: a wide hump that swells twice in each turn, and its shaft's tone."""
+    hump = sosfilt(butter(2, (1000, 11_000), "band", fs=RATE, output="sos"), noise(seed + 300))
+    rough = sosfilt(butter(6, (7000, 10_000), "band", fs=RATE, output="sos"), noise(seed + 400))
+    swell = 1 + 0.8 * np.cos(4 * np.pi * shaft_hz * TIME)
+    signal = 0.3 * hump + 2 * rough * swell + 0.1 * np.sin(2 * np.pi * shaft_hz * TIME)
+    return signal / signal.std()
+
+
+@pytest.mark.parametrize("shaft_hz", [RPM / 60 * 1.001, 37, 41])
+def test_a_louder_neighbour_hides_no_race_and_makes_none(shaft_hz):
+    damaged = healthy() + strikes(B6205.bpfo, 0.5)
+    neighbour = 3 * damaged.std() * gearbox(shaft_hz, 0)
+    assert "outer" in said(answer(damaged + neighbour))
+    assert not said(answer(healthy() + neighbour)) & {"outer", "inner", "ball", "bearing"}
+
+
+def test_the_sidebands_of_an_inner_race_near_a_whole_order_make_it_no_overtone():
+    orders = FaultOrders(3.03, 4.97, 1.95, 0.379)
+    turns = np.arange(1, int(95 * orders.bpfi)) / orders.bpfi
+    signal = healthy() + struck(turns, 1.5 * np.exp(3 * (np.cos(2 * np.pi * turns) - 1)))
+    summary = measure(Recording(signal, RATE, rpm=RPM, orders=orders)).summary
+    candidates = find_strikes(summary).candidates
+    index = np.abs(candidates.orders - orders.bpfi).argmin()
+    assert candidates.families.between[index].max() > 0.7
+    assert not candidates.is_overtone[index]
+    assert "inner" in said(answer(signal, orders=orders))
