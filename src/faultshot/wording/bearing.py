@@ -27,6 +27,7 @@ _TERMS = {
     "clarity": ("they stand clear of the noise", "they hardly stand out of the noise"),
     "lead": ("they top unrelated lines", "unrelated lines top them"),
     "noise": ("noise makes them look shallower than they are", ""),
+    "ringing": ("", "they are weak where the machine rings"),
     "level": ("they are high in g", "they are low in g"),
     "fit": ("they lie at the order of a part", "they miss the orders of the stated bearing"),
     "past": ("they have risen over the baseline", ""),

@@ -24,6 +24,7 @@ from faultshot.signals.lines import CLEAR
 _SIDEBANDS = np.arange(-5, 6)
 _DOUBTS = {
     "depth": Doubt.SHALLOW,
+    "ringing": Doubt.SHALLOW,
     "clarity": Doubt.UNCLEAR,
     "lead": Doubt.UNCLEAR,
     "odd rate": Doubt.FOREIGN,

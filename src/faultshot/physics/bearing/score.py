@@ -25,6 +25,7 @@ SIGNS = {
     "clarity": +1,
     "lead": +1,
     "noise": +1,
+    "ringing": +1,
     "level": +1,
     "fit": +1,
     "odd rate": -1,
@@ -132,6 +133,10 @@ class Candidates:
         if summary.kind == "waveform":
             measures["noise"] = self._thinned() * np.exp(-floor_spread(summary)[channel] / 6)
             measures["slow sensor"] = float(is_slow)
+        if summary.matched_lines is not None:
+            # Strikes ring the resonances, which the matched envelopes listen to.
+            matched = families.heights[:, count:].max(axis=1, initial=0)
+            measures["ringing"] = np.log(np.clip(matched / self.depth, 0.3, 1))
         if not self.speed:
             return measures | {"no speed": 1.0}
         measures["pounding"] = np.minimum(self._pounding(self.speed) / 0.3, 1)

@@ -15,9 +15,9 @@ class Thresholds:
     """Of the terms of the log odds, as benchmarks/bearing_score.py fits them."""
     plain: float = 0.3
     """From this probability of damage, a reading no longer clears the bearing."""
-    suspected: float = 0.4
-    """With the rig left out of the fit, a lower one suspects over a tenth of the sound machines."""
-    confirmed: float = 0.8
+    suspected: float = 0.45
+    """A lower one suspects the faint lines that the healthy bearings of ims show for days."""
+    confirmed: float = 0.75
     second_fault: float = 0.9
     """Beside a likelier fault, whose side effect it may be, another needs this probability."""
     past: float = 2.85
