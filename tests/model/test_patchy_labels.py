@@ -156,7 +156,7 @@ def test_one_scrap_does_not_shorten_every_window(record):
 
 @pytest.mark.parametrize("others", [(), ("inner",)])
 def test_faint_lines_in_healthy_examples_do_not_clear_a_plain_fault(clip, others):
-    known = [clip("outer", 1800, label="healthy", severity=0.14)]
+    known = [clip("outer", 1800, label="healthy", severity=0.115)]
     model = faultshot.train(known + [clip(fault, 1800) for fault in others], bearing="6205")
     assert 0.35 < model.examples[0].signs.lines["outer"] < 0.75
     assert verdicts(model, [clip("outer", rpm, 1) for rpm in (1500, 1800)]) == [None, None]

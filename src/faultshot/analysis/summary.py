@@ -213,7 +213,7 @@ class Summary:
         )
 
     def to_bytes(self) -> bytes:
-        """Up to 20 kB for each channel. Plants keep these bytes, so their layout is a format."""
+        """Up to about 20 kB for each channel. Plants keep these bytes, so their layout is a format."""
         plain = {name: getattr(self, name) for name in _PLAIN}
         plain["description"] = self.description.to_json()
         plain["speed"] = self.speed and asdict(self.speed)
@@ -231,7 +231,7 @@ class Summary:
                 for part, values in vars(table).items():
                     arrays[f"{name}/{part}"] = _as_type(values, "f8", "f4")
         stored = {name: np.ascontiguousarray(v) for name, v in arrays.items() if v is not None}
-        return zlib.compress(save(stored), 1)
+        return zlib.compress(save(stored), 4)
 
     @classmethod
     def from_bytes(cls, data: bytes) -> "Summary":

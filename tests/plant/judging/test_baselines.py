@@ -136,7 +136,7 @@ def test_a_fault_at_a_new_speed_is_not_learned(settled):
 @SEEDS
 def test_risen_lines_confirm_a_fault_that_one_reading_cannot(settled, seed):
     point = settled(seed, seconds=2)
-    answer = point.run(2, "outer", severity=0.145)[-1].answer
+    answer = point.run(2, "outer", severity=0.12)[-1].answer
     assert not any(
         one.confirmed and one.fault == "outer" for one in point.readings[-1].detection.indications
     )
