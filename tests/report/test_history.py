@@ -19,7 +19,7 @@ def test_the_trend_has_a_label_for_each_kind_of_event():
 def test_a_thinned_trend_keeps_the_peak_of_each_level(tmp_path):
     rows = np.ones((600, 2)) * [1, 40]
     rows[301, 0], rows[302, 1] = 1.4, 47
-    times = np.datetime64("2025-01-01T00:00") + 60 * np.arange(len(rows))
+    times = np.datetime64("2025-01-01T00:00") + np.arange(len(rows)) * np.timedelta64(1, "h")
     lines = [f"{time},{a},{b}" for time, (a, b) in zip(times, rows, strict=True)]
     (tmp_path / "a.csv").write_text("\n".join(["time,Velocity (mm/s),Temperature (degC)", *lines]))
     plant = faultshot.Plant(tmp_path / "plant")

@@ -200,7 +200,7 @@ class Database:
         wait = self.wait_seconds or _WAIT_SECONDS
         try:
             with closing(
-                sqlite3.connect(f"{uri}?mode={mode}", wait, isolation_level=None, uri=True)
+                sqlite3.connect(f"{uri}?mode={mode}", timeout=wait, isolation_level=None, uri=True)
             ) as db:
                 db.row_factory = sqlite3.Row
                 yield db

@@ -5,6 +5,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
+from itertools import takewhile
 from pathlib import Path
 from typing import Any, TypeAlias
 
@@ -174,7 +175,7 @@ def _depths(namesakes: list[Entry]) -> dict[tuple[str, int], int]:
     paths = {(e.file, e.depth): Path(os.path.normpath(e.folder / e.file)).parts for e in namesakes}
     if len(set(paths.values())) == 1:
         return {}
-    top = os.path.commonprefix(list(paths.values()))  # noqa: RUF071 - It compares whole parts.
+    top = list(takewhile(lambda names: len(set(names)) == 1, zip(*paths.values(), strict=False)))
     depths = {key: max(len(parts) - len(top), key[1]) for key, parts in paths.items()}
     is_near = all(depth <= old + _MOST_ADDED_FOLDERS for (_, old), depth in depths.items())
     is_above_homes = len(top) < 3  # Such as /home or C:\Users.
