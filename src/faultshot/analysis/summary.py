@@ -213,7 +213,7 @@ class Summary:
         )
 
     def to_bytes(self) -> bytes:
-        """Up to about 20 kB for each channel. Plants keep these bytes, so their layout is a format."""
+        """Up to about 20 kB a channel. Plants keep these bytes, so their layout is a format."""
         plain = {name: getattr(self, name) for name in _PLAIN}
         plain["description"] = self.description.to_json()
         plain["speed"] = self.speed and asdict(self.speed)
