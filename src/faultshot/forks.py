@@ -9,9 +9,12 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from itertools import islice
 from multiprocessing.connection import Connection, wait
-from typing import Any
+from typing import Any, cast
 
 from faultshot.errors import FaultshotError
+
+Outcome = tuple[Any, Exception | None]
+"""What the work on one item returned, or what it raised."""
 
 
 def map_on_forks(jobs: int, work: Callable[[Any], Any], items: Iterable[Any]) -> Iterator[Any]:
@@ -20,7 +23,7 @@ def map_on_forks(jobs: int, work: Callable[[Any], Any], items: Iterable[Any]) ->
         idle = [stack.enter_context(_worker(work)) for _ in range(jobs)]
         waiting, given = enumerate(items), 0
         busy: dict[Any, int] = {}
-        outcomes: dict[int, tuple[Any, Exception | None]] = {}
+        outcomes: dict[int, Outcome] = {}
         while True:
             for number, item in islice(waiting, len(idle)):
                 busy[pipe := idle.pop()] = number
@@ -35,7 +38,7 @@ def map_on_forks(jobs: int, work: Callable[[Any], Any], items: Iterable[Any]) ->
             if not busy:
                 return
             with _while_alive():
-                idle = wait(list(busy))
+                idle = cast(list[Any], wait(list(busy)))
                 outcomes |= {busy.pop(pipe): pipe.recv() for pipe in idle}
 
 
@@ -74,7 +77,7 @@ def _serve(work: Callable[[Any], Any], pipe: Connection) -> None:
         while True:
             item = pipe.recv()
             try:
-                outcome = (work(item), None)
+                outcome: Outcome = (work(item), None)
             except Exception as error:
                 error.add_note(f"In a worker:\n{traceback.format_exc()}")
                 outcome = (None, error)

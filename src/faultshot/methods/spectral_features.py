@@ -204,7 +204,8 @@ def _envelopes(spectrum: FloatArray, floor: FloatArray) -> FloatArray:
 @lru_cache(maxsize=4)
 def _repeats(bins: int, count: int) -> IntArray:
     """The bins in each of `count` nearly equal stretches."""
-    return np.diff(np.linspace(0, bins, count + 1).astype(np.int64))
+    edges = np.linspace(0, bins, count + 1).astype(np.int64)
+    return edges[1:] - edges[:-1]
 
 
 def _rhythm(envelopes: FloatArray, step: float, rotation: Rotation) -> FloatArray:
