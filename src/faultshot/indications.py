@@ -138,6 +138,7 @@ class Doubt(StrEnum):
     OTHER_WHINE = "other whine"
     # Of a bearing.
     SHALLOW = "shallow"
+    SIDE_EFFECT = "side effect"
     SINGLE_LINE = "single line"
     UNCLEAR = "unclear"
     SLOW_SENSOR = "slow sensor"

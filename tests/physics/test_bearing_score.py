@@ -11,10 +11,12 @@ from faultshot import FaultOrders, Recording, diagnose
 from faultshot.analysis.measurement import measure
 from faultshot.analysis.speed import Speed
 from faultshot.analysis.summary import Summary
+from faultshot.indications import Doubt
 from faultshot.physics.bearing import detect
 from faultshot.physics.bearing.lines import find_strikes
 from faultshot.physics.bearing.score import SIGNS
 from faultshot.physics.bearing.thresholds import THRESHOLDS
+from faultshot.plant.judging.strikes import risen_strikes
 
 RATE, RPM = 25_600, 1470
 TIME = np.arange(4 * RATE) / RATE
@@ -202,3 +204,18 @@ def test_the_sidebands_of_an_inner_race_near_a_whole_order_make_it_no_overtone()
     assert candidates.families.between[index].max() > 0.7
     assert not candidates.is_overtone[index]
     assert "inner" in said(answer(signal, orders=orders))
+
+
+@pytest.mark.parametrize("error", [-0.02, 0.015])
+def test_strikes_once_a_turn_are_no_bearings_where_the_found_speed_is_a_little_off(error):
+    summary = summary_of(healthy() + strikes(1, 3, jitter=0.001))
+    summary = replace(summary, speed=Speed(RPM * (1 + error), "refined"))
+    search = find_strikes(summary, risen_hz=summary.envelope_lines.hz)
+    assert not [one for one in search.strikes if not one.doubt]
+
+
+def test_deep_lines_in_doubt_are_not_called_shallow():
+    summary = summary_of(healthy() + strikes(3.585, 3))
+    rises = np.full(len(summary.envelope_lines.hz), 20.0)
+    (outer,) = risen_strikes(summary, rises, earlier=())
+    assert (outer.fault, outer.doubts) == ("outer", (Doubt.SIDE_EFFECT,))

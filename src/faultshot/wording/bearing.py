@@ -194,6 +194,7 @@ FACTS: Facts = {
 }
 DOUBTS: Doubts = {
     Doubt.SHALLOW: "The lines are shallow, as an early fault's are. If they grow, that settles it.",
+    Doubt.SIDE_EFFECT: "Another fault may make these lines too. The next readings will settle it.",
     Doubt.SINGLE_LINE: "Only one line shows, and impacts make several. A recording closer to the "
     "bearing will settle it.",
     Doubt.UNCLEAR: "The lines hardly stand out of the noise and of other lines. A longer "

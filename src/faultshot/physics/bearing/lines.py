@@ -11,7 +11,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from faultshot.analysis.families import SPREAD, Family
-from faultshot.analysis.speed import Speed
+from faultshot.analysis.speed import STATED_ERROR, Speed
 from faultshot.analysis.summary import Summary
 from faultshot.arrays import BoolArray, FloatArray
 from faultshot.indications import Doubt
@@ -33,7 +33,7 @@ _DOUBTS = {
     "beats": Doubt.MOTOR_PULSES,
     "comb": Doubt.ON_SHAFT,
     "other shaft": Doubt.OTHER_SHAFT,
-    "pounding": Doubt.SHALLOW,
+    "pounding": Doubt.SIDE_EFFECT,
     "no speed": Doubt.NO_SPEED,
     "fit": Doubt.FOREIGN,
     "slow sensor": Doubt.SLOW_SENSOR,
@@ -103,6 +103,7 @@ def _search(candidates: Candidates, risen_hz: FloatArray | None) -> Search:
     probabilities = (1 + np.tanh(sum(terms.values()) / 2)) / 2  # The logistic function.
     machine = candidates.on_shaft.copy()
     if speed:
+        machine |= _once_a_turn(candidates, probabilities >= thresholds.plain)
         description = families.summary.description
         machine |= on_train(description.train, speed, families.hz, families.error, harmonics=3)
         # A shaft's or a gear's first lines are never a bearing's. A later one may hide a race's.
@@ -131,6 +132,19 @@ def _search(candidates: Candidates, risen_hz: FloatArray | None) -> Search:
     is_deep = depths.max(initial=0) >= thresholds.usual_depth
     foreign = families.family(int(depths.argmax())) if is_deep else None
     return Search(_each_once(found, thresholds), candidates, whole_order, foreign)
+
+
+def _once_a_turn(candidates: Candidates, plain: BoolArray) -> BoolArray:
+    """Which candidates are harmonics of `plain` strikes that come about once a turn.
+
+    No part of a bearing strikes at that rate, so the speed that was found is a little off.
+    """
+    families = candidates.families
+    once = plain & ~candidates.on_shaft & (np.abs(candidates.orders - 1) < STATED_ERROR)
+    turn_hz = families.hz[once & (candidates.fits.sum(axis=1) <= 1)]
+    hz, error = families.hz[:, None], families.error[:, None]
+    misses = np.abs(hz - np.rint(hz / turn_hz) * turn_hz)
+    return np.asarray((misses < error + SPREAD * hz).any(axis=1))
 
 
 def _is_surely_machine(candidates: Candidates, index: int) -> bool:

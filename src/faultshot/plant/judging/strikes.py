@@ -26,7 +26,7 @@ def risen_strikes(
 ) -> list[Indication]:
     """The bearing faults that the score confirms once it knows which lines have risen.
 
-    Where much else has changed too, shallow lines may be another fault's side effect. Then they
+    Where much else has changed too, the lines may be another fault's side effect. Then they
     confirm only the faults that the `earlier` reading showed as well.
     """
     lines = summary.envelope_lines
@@ -38,7 +38,7 @@ def risen_strikes(
         if strikes.doubt:
             continue
         rise = _rise_at(summary, rises, strikes.family.hz * np.array([1, 2]))
-        doubt = None if earlier is None or strikes.fault in earlier else Doubt.SHALLOW
+        doubt = None if earlier is None or strikes.fault in earlier else Doubt.SIDE_EFFECT
         indication = lines_indication(summary, replace(strikes, doubt=doubt), THRESHOLDS)
         fact = Fact("line rise", {"rise": round(rise, 1), "limit": LINE_RISE})
         found.append(indication.with_facts(fact))
